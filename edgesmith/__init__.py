@@ -1,0 +1,1 @@
+"""From recordings or a Keras model to a verified int8 sketch on an ESP32."""

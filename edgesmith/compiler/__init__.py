@@ -1,0 +1,1 @@
+"""A .tflite file or Q-format network -> graph -> kernel calls -> memory plan -> C."""

@@ -1,0 +1,44 @@
+"""What the compiler returns: the C, and the figures that describe it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from edgesmith.compiler.graph import Node, Tensor
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One operator's share of the program. An operator that folds away costs nothing."""
+
+    node: Node
+    macs: int
+    flash_bytes: int  # Its constants.
+    flash_bytes_read: int  # Constants read per invocation, counting those that outgrow the cache each time.
+    ram_bytes: int  # Arena in use while it runs.
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of the arena, in use from one layer to another. Both are positions in `Program.layers`."""
+
+    name: str
+    role: str  # "tensor", "rows" (a few rows of a streamed tensor), "scratch" or "state".
+    offset: int
+    size: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    files: Mapping[str, str]  # One flat folder: NAME.h, NAME.c and the runtime files that they need.
+    arena_bytes: int
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    layers: tuple[Layer, ...]  # One per node, in the graph's order.
+    blocks: tuple[Block, ...]
+
+    @property
+    def flash_bytes_read(self) -> int:
+        return sum(layer.flash_bytes_read for layer in self.layers)
