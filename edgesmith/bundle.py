@@ -1,0 +1,156 @@
+"""What training or conversion leaves behind, and everything later reads. docs/bundle.md records the format."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr, ValidationError, model_validator
+
+from edgesmith import files
+from edgesmith.errors import UserError
+
+FORMAT_VERSION = 1
+
+DESCRIPTION = "bundle.json"
+INT8 = "model.tflite"
+FLOAT32 = "model_float32.tflite"
+KERAS = "model.keras"
+WEIGHTS = "weights.npz"
+REPORT = "report.html"
+
+_OWNER = "bundle"
+_REMEDY = "Restore the bundle from a copy, or make it again with `edgesmith train` or `edgesmith convert`."
+
+_Count = Annotated[int, Field(ge=1, lt=2**31)]
+_Position = Annotated[int, Field(ge=0, lt=2**31)]
+_Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+_FileName = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z]+$", max_length=64)]
+_Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Normalisation(_Record):
+    """The model takes `(x - mean) / scale`, channel by channel."""
+
+    mean: tuple[float, ...]
+    scale: tuple[Annotated[float, Field(gt=0)], ...]
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if not self.mean or len(self.mean) != len(self.scale):
+            raise ValueError("mean and scale need one value for each channel")
+        return self
+
+
+class Port(_Record):
+    """An input or output of the Keras model."""
+
+    name: str
+    shape: tuple[_Count | None, ...]  # Without the batch axis; None for a free length.
+    per_step: bool = False  # The first axis is time, and the .tflite takes or gives one step of it per invocation.
+
+
+class Bundle(_Record):
+    format_version: Literal[1] = 1
+    kind: Literal["audio", "sequence", "keras"]
+    model: _Text
+    labels: tuple[_Text, ...] = ()
+    seed: int | None = None
+    front_end: dict[str, JsonValue] | None = None
+    background: bool = False  # The model has one more output than there are labels: none of them.
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+    normalisation: Normalisation | None = None
+    channels: tuple[str, ...] = ()
+    state: tuple[tuple[_Position, _Position], ...] = ()  # As in Graph.state, the same for both .tflite files.
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    metrics: dict[str, float] = {}
+    files: dict[_FileName, _Digest] = {}
+
+    _folder: Path = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        needs = {
+            "audio": ["labels", "front_end"],
+            "sequence": ["labels", "normalisation"],
+            "keras": ["inputs", "outputs"],
+        }
+        for name in needs[self.kind]:
+            if not getattr(self, name):
+                raise ValueError(f"a bundle of kind {self.kind} needs {name}")
+        if len(set(self.labels)) < len(self.labels):
+            raise ValueError("two labels are the same")
+        return self
+
+    @classmethod
+    def load(cls, folder: Path) -> "Bundle":
+        path = folder / DESCRIPTION
+        if not path.is_file():
+            cause = f"has no {DESCRIPTION}" if folder.is_dir() else "is a file" if folder.exists() else "does not exist"
+            raise UserError(
+                f"{folder} is not a bundle: it {cause}. Give the folder that `edgesmith train` or `convert` wrote."
+            )
+        try:
+            bundle = cls.model_validate_json(_read(path).decode("utf-8-sig"), strict=True)
+        except UnicodeDecodeError as error:
+            raise UserError(f"{path} is not UTF-8 text. If you edited it, save it as UTF-8. {_REMEDY}") from error
+        except ValidationError as error:
+            raise UserError(_explain(path, error)) from error
+        bundle._folder = folder
+        return bundle
+
+    def save(self, folder: Path, contents: Mapping[str, bytes], report: str | None = None) -> "Bundle":
+        """Write the bundle all at once, with `contents` by file name, and return it as `load` does."""
+        digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+        description = self.model_copy(update={"files": digests}).model_dump_json(indent=2, exclude_none=True) + "\n"
+        self.model_validate_json(description, strict=True)  # Never replace a good bundle with one that cannot be read.
+        with files.replacing_folder(folder, _OWNER) as staged:
+            files.write_files(staged, {**contents, DESCRIPTION: description, **({REPORT: report} if report else {})})
+        return self.load(folder)
+
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    def read(self, name: str) -> bytes:
+        """One of the bundle's files, checked against the digest in its description."""
+        path = self._folder / name
+        if name not in self.files or not path.is_file():
+            raise UserError(f"The bundle {self._folder} has no {name}. {_REMEDY}")
+        data = _read(path)
+        if hashlib.sha256(data).hexdigest() != self.files[name]:
+            raise UserError(
+                f"{path} is damaged or comes from another bundle: it does not match {DESCRIPTION}. {_REMEDY}"
+            )
+        return data
+
+
+def check_destination(folder: Path) -> None:
+    """Fail now, before training, if a bundle cannot be saved in `folder`."""
+    files.check_folder(folder, _OWNER, [DESCRIPTION, INT8, FLOAT32, KERAS, WEIGHTS, REPORT])
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+
+def _explain(path: Path, error: ValidationError) -> str:
+    problems = error.errors(include_url=False)
+    for problem in problems:
+        version = problem["input"]
+        if problem["loc"] == ("format_version",) and isinstance(version, int) and version > FORMAT_VERSION:
+            return (
+                f"{path} has format version {version}, and this edgesmith reads up to version {FORMAT_VERSION}. "
+                "Upgrade edgesmith to open it."
+            )
+    field = ".".join(map(str, problems[0]["loc"]))
+    cause = problems[0]["msg"].removeprefix("Value error, ")
+    return f"{path} is damaged{f' at {field[:80]!r}' if field else ''}: {cause}. {_REMEDY}"
