@@ -28,21 +28,21 @@ _OPTION_TABLES = _names(tflite.BuiltinOptions)
 _DTYPES = {
     name: np.dtype(name.lower()) for name in _TYPE_NAMES.values() if name.lower() in np.sctypeDict and name != "STRING"
 } | {"RESOURCE": RESOURCE, "INT4": INT4}
-_OPTION_ENUMS = {
+OPTION_ENUMS = {
     "padding": _names(tflite.Padding),
     "fused_activation_function": _names(tflite.ActivationFunctionType),
     "weights_format": _names(tflite.FullyConnectedOptionsWeightsFormat),
     **dict.fromkeys(("quantized_bias_type", "out_type", "output_type", "in_data_type", "out_data_type"), _TYPE_NAMES),
 }
 # The schema does not say which options go with which operator, but it names most of them alike.
-_OPTIONS_OF = {
+OPTIONS_OF = {
     kind: table
     for kind in _KINDS.values()
     for table in _OPTION_TABLES.values()
     if table.upper() == kind.replace("_", "") + "OPTIONS"
 }
-_OPTIONS_OF |= dict.fromkeys(("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"), "Pool2DOptions")
-_OPTIONS_OF |= dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "ReducerOptions")
+OPTIONS_OF |= dict.fromkeys(("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"), "Pool2DOptions")
+OPTIONS_OF |= dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "ReducerOptions")
 _EMPTY_TABLE = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer with no fields: each reads as its default.
 _WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "UNIDIRECTIONAL_SEQUENCE_LSTM", "LSTM", "SVDF")
 
@@ -213,7 +213,7 @@ class _File:
     def options(self, operator: Any, kind: str) -> dict[str, Any]:
         """Every field of the operator's options; defaults where the file has none, or has another operator's."""
         stored, union = _OPTION_TABLES.get(operator.BuiltinOptionsType(), "NONE"), operator.BuiltinOptions()
-        name = _OPTIONS_OF.get(kind, stored)
+        name = OPTIONS_OF.get(kind, stored)
         if name == "NONE":
             return {}
         table = getattr(tflite, name).GetRootAs(_EMPTY_TABLE)
@@ -227,10 +227,10 @@ class _File:
             elif value is None or isinstance(value, bytes):
                 self.spend(len(value or b""))
                 value = (value or b"").decode(errors="backslashreplace")  # Whole: variables are told apart by these.
-            elif field in _OPTION_ENUMS:
-                if value not in _OPTION_ENUMS[field]:
+            elif field in OPTION_ENUMS:
+                if value not in OPTION_ENUMS[field]:
                     raise _corrupt(f"a {kind} layer has {value} for its {field}")
-                value = _OPTION_ENUMS[field][value]
+                value = OPTION_ENUMS[field][value]
             options[field] = value
         return options
 
