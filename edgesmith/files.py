@@ -26,6 +26,7 @@ _READ_ONLY = "the folder is read-only. Change its permissions, or write to anoth
 _CAUSES = {
     errno.ENOSPC: _FULL,
     errno.EDQUOT: _FULL,
+    errno.EFBIG: "the disk has no room for a file this large. Write to another disk",
     errno.EACCES: _READ_ONLY,
     errno.EPERM: _READ_ONLY,
     errno.EROFS: _READ_ONLY,
@@ -121,7 +122,7 @@ def _install(staged: Path, folder: Path, owner: str, keep: Collection[str]) -> N
     others = {name for files in manifest.values() for name in files}
     present = {name: _digest(folder / name) for name in old | new if os.path.lexists(folder / name)}
     outgoing = [name for name in present if present[name] != new.get(name) and (name in new or name not in others)]
-    _refuse_foreign_files(folder, [name for name in outgoing if name not in old])
+    _refuse_foreign_files(folder, [name for name in new if name not in old and present.get(name) != new[name]])
 
     edited = [name for name in outgoing if present[name] != old[name]]
     kept = [name for name in edited if name in keep]
@@ -136,17 +137,23 @@ def _install(staged: Path, folder: Path, owner: str, keep: Collection[str]) -> N
         return
     leaving = [name for name in [MANIFEST, *outgoing] if name not in kept and os.path.lexists(folder / name)]
     arriving = [name for name in [MANIFEST, *new] if name in leaving or name not in present]
-    _move_all(
-        [(folder / name, backups.get(name, staged.parent / "old" / name)) for name in leaving]
-        + [(staged / name, folder / name) for name in arriving]
-    )
+    try:
+        _move_all(
+            [(folder / name, backups.get(name, staged.parent / "old" / name)) for name in leaving]
+            + [(staged / name, folder / name) for name in arriving]
+        )
+    finally:
+        for parent in sorted(_parents(leaving + arriving), reverse=True):
+            with suppress(OSError):  # Only an empty folder goes.
+                (folder / parent).rmdir()
     for name in kept:
         progress.note(f"Kept your edits to {folder / name}.")
     for name, backup in backups.items():
         progress.warn(f"{folder / name} had been edited. Your version is now {backup.name}.")
-    for parent in sorted({parent for name in leaving for parent in Path(name).parents[:-1]}, reverse=True):
-        with suppress(OSError):  # Only a folder that has just been emptied goes.
-            (folder / parent).rmdir()
+
+
+def _parents(names: Iterable[str]) -> set[Path]:
+    return {parent for name in names for parent in Path(name).parents[:-1]}
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
@@ -164,8 +171,11 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
         raise
 
 
-def _refuse_foreign_files(folder: Path, names: Iterable[str]) -> None:
-    foreign = sorted(name for name in names if os.path.lexists(folder / name))
+def _refuse_foreign_files(folder: Path, names: Collection[str]) -> None:
+    """Refuse whatever stands at one of these names, or where one of them needs a folder."""
+    taken = {name for name in names if os.path.lexists(folder / name)}
+    taken |= {parent.as_posix() for parent in _parents(names) if (folder / parent).is_file()}
+    foreign = sorted(taken | ({MANIFEST} if (folder / MANIFEST).is_dir() else set()))
     if foreign:
         listed = ", ".join(foreign[:5]) + (f" and {len(foreign) - 5} more" if len(foreign) > 5 else "")
         raise UserError(

@@ -1,0 +1,71 @@
+"""Sections of text, tables, plots and commands, as one HTML page that needs no other file, script or network."""
+
+import base64
+import math
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+import jinja2
+
+from edgesmith.report.plots import Plot
+from edgesmith.report.tables import Table
+
+
+@dataclass(frozen=True)
+class Command:
+    words: Sequence[str | os.PathLike[str]]
+
+    def __str__(self) -> str:
+        """Quoted for this system's shell."""
+        words = [os.fspath(word) for word in self.words]
+        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A sentence that stands out, as good or bad news."""
+
+    text: str
+    good: bool
+
+
+Part = str | Table | Plot | Command | Verdict
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: Sequence[Part]
+
+
+def render_report(title: str, sections: Sequence[Section]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("edgesmith.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(kind=lambda part: type(part).__name__, data_url=_data_url, bar_lengths=_bar_lengths)
+    shown = [section for section in sections if section.parts]
+    return environment.get_template("report.html.jinja").render(title=title, sections=shown)
+
+
+def _data_url(plot: Plot) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(plot.svg()).decode()
+
+
+def _bar_lengths(table: Table) -> dict[int, list[int]]:
+    """For each column with bars, each row's value as a percentage of the largest."""
+    lengths = {}
+    for column in map(list(table.columns).index, table.bars):
+        cells = [row[column] for row in table.rows]
+        values = [max(float(cell), 0) if isinstance(cell, Real) and math.isfinite(cell) else 0 for cell in cells]
+        largest = max(values, default=0) or 1
+        lengths[column] = [round(100 * value / largest) for value in values]
+    return lengths

@@ -1,0 +1,109 @@
+"""The sections of a bundle's report."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from edgesmith.compiler.program import Program
+from edgesmith.report import plots
+from edgesmith.report.findings import Confusion, Findings
+from edgesmith.report.html import Part, Section, Verdict
+from edgesmith.report.tables import Table
+
+
+def scores_table(findings: Findings, sizes: Mapping[str, int]) -> Table:
+    """A row for each format, with the size of its .tflite file if it has one."""
+    measures = list(dict.fromkeys(measure for scores in findings.scores.values() for measure in scores))
+    rows = [
+        [format, *map(findings.scores.get(format, {}).get, measures), sizes.get(format)]
+        for format in dict.fromkeys([*findings.scores, *sizes])
+    ]
+    small = [name for name in measures if all(abs(scores.get(name, 0)) < 1 for scores in findings.scores.values())]
+    return Table(["Format", *measures, ".tflite, bytes"], rows, formats=dict.fromkeys(small, "{:.3g}"))
+
+
+def comparison(findings: Findings, scores: Table) -> Section:
+    warnings = [Verdict(warning, good=False) for warning in findings.warnings]
+    return Section("Float against int8", [*warnings, scores, *filter(None, [findings.method, *findings.notes])])
+
+
+def classes(confusion: Confusion | None) -> Section:
+    if confusion is None:
+        return Section("Classes", [])
+    labels, counts = confusion.labels, confusion.counts
+    totals = counts.sum(axis=1)
+    mistakes = counts - np.diag(counts.diagonal())
+    rows = [
+        [
+            label,
+            int(totals[row]),
+            100 * float(counts[row, row] / totals[row]) if totals[row] else None,
+            f"{labels[mistakes[row].argmax()]} ({mistakes[row].max():,})" if mistakes[row].any() else None,
+        ]
+        for row, label in enumerate(labels)
+    ]
+    columns = ["Class", "Tested", "Right, %", "Most often taken for"]
+    table = Table(columns, rows, formats={"Right, %": "{:.1f}"}, bars=["Right, %"])
+    return Section("Classes", [plots.confusion(confusion, "Confusion matrix, int8"), table])
+
+
+def training(history: Mapping[str, Sequence[float]]) -> Section:
+    """A plot for each measure, with its validation curve (Keras's "val_" prefix) beside it."""
+    parts: list[Part] = []
+    for measure in dict.fromkeys(name.removeprefix("val_") for name in history if name != "learning_rate"):
+        names = {"Training": measure, "Validation": f"val_{measure}"}
+        series = {label: history[name] for label, name in names.items() if name in history}
+        title = measure.replace("_", " ").capitalize()
+        parts.append(plots.curves(series, title, y_label=title))
+    return Section("Training", parts)
+
+
+def quantization(layer_errors: Sequence[tuple[str, float]]) -> Section:
+    if not layer_errors:
+        return Section("Quantization error", [])
+    rows = [[name, 100 * 10 ** (-snr / 20), snr if np.isfinite(snr) else None] for name, snr in layer_errors]
+    table = Table(
+        ["Layer", "Error, %", "Signal to noise, dB"],
+        rows,
+        caption="The RMS difference between int8 and float32 at each layer's output, as a share of the spread of the "
+        "float values. Error builds up along the model, so look for the layer where it jumps.",
+        formats={"Signal to noise, dB": "{:.1f}"},
+        bars=["Error, %"],
+    )
+    return Section("Quantization error", [table])
+
+
+def cost(program: Program) -> Section:
+    rows = [
+        [
+            position,
+            layer.node.kind,
+            ", ".join("x".join(map(str, tensor.shape)) for tensor in layer.node.outputs),
+            layer.macs,
+            layer.flash_bytes,
+            layer.ram_bytes,
+        ]
+        for position, layer in enumerate(program.layers)
+    ]
+    figures = ["MACs", "Flash, bytes", "RAM, bytes"]
+    table = Table(
+        ["Layer", "Operator", "Output", *figures],
+        rows,
+        caption="Flash is the layer's constants. RAM is the part of the arena in use while the layer runs.",
+        bars=figures,
+    )
+    macs = sum(layer.macs for layer in program.layers)
+    total = f"One invocation takes {macs:,} multiply-accumulates (MACs) and reads {program.flash_bytes_read:,} bytes of flash."
+    return Section("Cost per layer", [total, table])
+
+
+def memory(program: Program) -> Section:
+    largest = sorted(program.blocks, key=lambda block: -block.size)[:8]
+    table = Table(
+        ["Block", "Layers", "Bytes"],
+        [[block.name, "-".join(map(str, sorted({block.first, block.last}))), block.size] for block in largest],
+        "Largest blocks",
+        "The compiled engine keeps everything in one arena, and reuses a block's bytes after its last layer.",
+        bars=["Bytes"],
+    )
+    return Section("Memory", [plots.memory_plan(program), table])
