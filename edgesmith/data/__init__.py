@@ -1,0 +1,1 @@
+"""Files to labelled examples and splits."""

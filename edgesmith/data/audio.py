@@ -1,0 +1,97 @@
+"""Recordings in any format, as 16 kHz mono samples."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+
+from edgesmith.compiler.graph import Array
+from edgesmith.errors import UserError
+from edgesmith.features.spec import SAMPLE_RATE
+from edgesmith.limits import MAX_RECORDING_HOURS
+
+SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in (
+        "3gp",
+        "aac",
+        "aif",
+        "aifc",
+        "aiff",
+        "amr",
+        "au",
+        "caf",
+        "flac",
+        "m4a",
+        "m4b",
+        "mka",
+        "mkv",
+        "mov",
+        "mp2",
+        "mp3",
+        "mp4",
+        "oga",
+        "ogg",
+        "opus",
+        "rf64",
+        "w64",
+        "wav",
+        "wave",
+        "weba",
+        "webm",
+        "wma",
+        "wv",
+    )
+)
+
+_BLOCK_SAMPLES = 4 * SAMPLE_RATE
+_ADVICE = "Record or export it again, as WAV for example, or remove it."
+
+
+def stream_audio(path: Path) -> Iterator[Array]:
+    """Blocks of float32 samples, a few seconds each, at full scale 1. Channels are averaged."""
+    samples = 0
+    try:
+        for block in _decode(path):
+            samples += len(block)
+            if not np.isfinite(block).all():
+                raise UserError(f"{path} is damaged: some of its samples are not numbers. {_ADVICE}")
+            if samples > MAX_RECORDING_HOURS * 3600 * SAMPLE_RATE:
+                raise UserError(f"{path} is longer than {MAX_RECORDING_HOURS} hours. Split it into shorter files.")
+            yield block
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Give the path of an audio file.") from error
+    except av.FFmpegError as error:
+        raise UserError(f"{path} is damaged, or is not audio ({error.strerror}). {_ADVICE}") from error
+    if not samples:
+        raise UserError(f"{path} is empty: it holds no audio. {_ADVICE}")
+
+
+def read_audio(path: Path) -> Array:
+    """A whole recording at once."""
+    return np.concatenate(list(stream_audio(path)))
+
+
+def to_pcm(samples: Array) -> Array:
+    """Samples at full scale 1 as an I2S microphone gives them: 24 bits at the top of an int32."""
+    pcm: Array = np.rint(np.clip(samples, -1, 1 - 2**-23) * 2**23).astype(np.int32) << 8
+    return pcm
+
+
+def _decode(path: Path) -> Iterator[Array]:
+    if path.stat().st_size == 0:
+        return
+    # An absolute path is never taken for a URL. Tags are not used, so their encoding does not matter.
+    with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+        if not container.streams.audio:
+            return
+        # Files that were joined can change their format part of the way through.
+        stretches = itertools.groupby(container.decode(audio=0), lambda f: (f.format.name, f.layout.name, f.rate))
+        for _, frames in stretches:
+            resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_BLOCK_SAMPLES)
+            for frame in itertools.chain(frames, [None]):
+                for block in resampler.resample(frame):
+                    channels = block.to_ndarray().reshape(block.samples, -1)
+                    yield channels @ np.full(channels.shape[1], 1 / channels.shape[1], np.float32)

@@ -1,0 +1,1 @@
+"""Audio to features, from one specification that also yields the C tables."""
