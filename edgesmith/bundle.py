@@ -54,6 +54,14 @@ class Port(_Record):
     per_step: bool = False  # The first axis is time, and the .tflite takes or gives one step of it per invocation.
 
 
+class Signature(_Record):
+    """What the Keras model took and gave, in the order of the .tflite file's visible tensors."""
+
+    inputs: Annotated[tuple[Port, ...], Field(min_length=1)]
+    outputs: Annotated[tuple[Port, ...], Field(min_length=1)]
+    mask_value: float | None = None  # A time step with this value in every channel is padding, and is skipped.
+
+
 class Bundle(_Record):
     format_version: Literal[1] = 1
     kind: Literal["audio", "sequence", "keras"]
@@ -66,8 +74,7 @@ class Bundle(_Record):
     normalisation: Normalisation | None = None
     channels: tuple[str, ...] = ()
     state: tuple[tuple[_Position, _Position], ...] = ()  # As in Graph.state, the same for both .tflite files.
-    inputs: tuple[Port, ...] = ()
-    outputs: tuple[Port, ...] = ()
+    signature: Signature | None = None
     metrics: dict[str, float] = {}
     files: dict[_FileName, _Digest] = {}
 
@@ -78,7 +85,7 @@ class Bundle(_Record):
         needs = {
             "audio": ["labels", "front_end"],
             "sequence": ["labels", "normalisation"],
-            "keras": ["inputs", "outputs"],
+            "keras": ["signature"],
         }
         for name in needs[self.kind]:
             if not getattr(self, name):

@@ -1,0 +1,92 @@
+"""One step of each layer that has a memory, written so that it survives int8.
+
+Each gate has dense layers of its own, and so scales of its own. The state changes by adding a step to it: the step
+is held at a fine scale and the state is rounded once, so a closed gate keeps it exactly.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from edgesmith.compiler.graph import Array
+from edgesmith.quantize.tensorflow import keras, tf
+
+Step = tuple[Any, list[Any]]  # The output and the next state.
+
+
+def step(cell: Any, x: Any, state: Sequence[Any]) -> Step:
+    return _STEPS[type(cell)](cell, x, *state)
+
+
+def is_known(cell: Any) -> bool:
+    return type(cell) in _STEPS
+
+
+def state_shapes(cell: Any) -> list[tuple[int, ...]]:
+    return [(1, cell.units)] * (2 if type(cell) is keras.layers.LSTMCell else 1)
+
+
+def convolve(layer: Any, window: Any) -> Any:
+    """A Conv1D's output for the last frame of `window`, which holds just the frames that it reaches."""
+    with tf.init_scope():
+        kernel, *bias = layer.get_weights()
+    taps = window[:, :: layer.dilation_rate[0]]
+    return layer.activation(_dense(tf.reshape(taps, (1, -1)), kernel.reshape(-1, layer.filters), *bias))
+
+
+def _elman(cell: Any, x: Any, h: Any) -> Step:
+    [(kernel, recurrent, bias, _)] = _gates(cell, 1)
+    h = cell.activation(_dense(x, kernel, bias) + _dense(h, recurrent))
+    return h, [h]
+
+
+def _gru(cell: Any, x: Any, h: Any) -> Step:
+    keep, reset, (kernel, recurrent, bias, recurrent_bias) = _gates(cell, 3)
+    r = cell.recurrent_activation(_sum(x, h, *reset))
+    recalled = r * _dense(h, recurrent, recurrent_bias) if cell.reset_after else _dense(r * h, recurrent)
+    candidate = cell.activation(_dense(x, kernel, bias) + recalled)
+    h = h + _complement(cell.recurrent_activation, x, h, keep) * (candidate - h)
+    return h, [h]
+
+
+def _lstm(cell: Any, x: Any, h: Any, c: Any) -> Step:
+    admit, keep, candidate, emit = _gates(cell, 4)
+    added = cell.recurrent_activation(_sum(x, h, *admit)) * cell.activation(_sum(x, h, *candidate))
+    c = c + (added - _complement(cell.recurrent_activation, x, h, keep) * c)
+    h = cell.recurrent_activation(_sum(x, h, *emit)) * cell.activation(c)
+    return h, [h, c]
+
+
+def _gates(cell: Any, count: int) -> list[tuple[Array, ...]]:
+    """For each gate: its kernel, recurrent kernel, bias and recurrent bias."""
+    with tf.init_scope():
+        kernel, recurrent, *bias = (weight.numpy() for weight in cell.weights[: 3 if cell.use_bias else 2])
+    biases = np.zeros((2, kernel.shape[1]), np.float32)
+    if bias:
+        biases[: bias[0].ndim] = bias[0]
+    parts = (np.split(weights.astype(np.float32), count, axis=-1) for weights in (kernel, recurrent, *biases))
+    return list(zip(*parts, strict=True))
+
+
+def _complement(activation: Callable[[Any], Any], x: Any, h: Any, gate: Sequence[Array]) -> Any:
+    """One minus a gate."""
+    if activation is keras.activations.sigmoid:
+        return activation(_sum(x, h, *(-weights for weights in gate)))
+    return 1.0 - activation(_sum(x, h, *gate))
+
+
+def _sum(x: Any, h: Any, kernel: Array, recurrent: Array, bias: Array, recurrent_bias: Array) -> Any:
+    return _dense(x, kernel, bias + recurrent_bias) + _dense(h, recurrent)
+
+
+def _dense(x: Any, kernel: Array, bias: Array | None = None) -> Any:
+    product = tf.matmul(x, kernel)
+    return product if bias is None else tf.nn.bias_add(product, bias)
+
+
+_STEPS: dict[type, Callable[..., Step]] = {
+    keras.layers.SimpleRNNCell: _elman,
+    keras.layers.GRUCell: _gru,
+    keras.layers.LSTMCell: _lstm,
+}

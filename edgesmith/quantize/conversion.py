@@ -1,0 +1,145 @@
+"""Post-training quantization, from a Keras model to its int8 and float32 .tflite files."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from edgesmith.bundle import Port, Signature
+from edgesmith.errors import UserError
+from edgesmith.quantize import calibration, converter, flatbuffer
+from edgesmith.quantize.examples import Examples, check_examples
+from edgesmith.quantize.flatbuffer import Flatbuffer
+from edgesmith.quantize.interpreter import State
+
+if TYPE_CHECKING:
+    from edgesmith.quantize.tracing import Traced
+
+_WEIGHTED = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
+
+
+@dataclass(frozen=True)
+class Converted:
+    """Both files take one example, or one time step, with the Keras model's inputs and outputs first and in order.
+
+    A tensor has its Keras layer's name, followed by "/" and a number if the layer computes more after it.
+    """
+
+    int8: bytes = field(repr=False)
+    float32: bytes = field(repr=False)
+    state: State
+    signature: Signature
+    ranges: Mapping[str, calibration.Range] = field(repr=False)
+
+
+def convert_model(
+    model: Any, examples: Examples | Sequence[Examples], source: str = "the calibration data"
+) -> Converted:
+    """`examples` is as for model.predict, but the sequences of a recurrent model may differ in length."""
+    converter.start_converter()
+    from edgesmith.quantize import tracing
+
+    ports = tracing.input_ports(model)
+    inputs = by_input(len(ports), examples)
+    check_examples(ports, inputs, source)
+    traced = tracing.trace(model, [_fix_sizes(port, data) for port, data in zip(ports, inputs, strict=True)])
+    float32 = _to_float32(traced)
+    steps = calibration.sample(traced.signature, inputs)
+    if not any(values.any() for values in steps.inputs):
+        raise UserError(f"There is nothing but zeros or padding in {source}. Give real examples, as used in training.")
+    ranges = calibration.calibrate(float32, traced.state, steps)
+    int8 = quantize(float32, ranges)
+    _check_integer(Flatbuffer(int8), traced.state)
+    return Converted(int8, float32, traced.state, traced.signature, ranges)
+
+
+def by_input(count: int, examples: Any) -> list[Examples]:
+    """A model with one input takes its examples as they are, with no list around them."""
+    if count == 1 or isinstance(examples, np.ndarray):
+        return [examples]
+    return list(examples)
+
+
+def quantize(float32: bytes, ranges: Mapping[str, calibration.Range], keep_float: Sequence[str] = ()) -> bytes:
+    model = Flatbuffer(float32)
+    aliases = {}  # The converter splits names at some characters that a layer's name can have.
+    for number, (_, tensor) in enumerate(model.activations()):
+        name = flatbuffer.name(tensor)
+        if name in ranges:
+            flatbuffer.set_range(tensor, *ranges[name])
+        aliases[name] = f"t{number}_"
+        tensor.name = aliases[name].encode()
+    quantized = Flatbuffer(converter.to_int8(model.pack(), [aliases[name] for name in keep_float]))
+    names = {alias: name for name, alias in aliases.items()}
+    latest = ""
+    for number, (_, tensor) in enumerate(quantized.activations()):
+        name = names.get(flatbuffer.name(tensor))
+        latest = name or latest
+        tensor.name = (name or f"{flatbuffer.layer_of(latest)}/q{number}").encode()
+    quantized.strip()
+    return quantized.pack()
+
+
+def _fix_sizes(port: Port, examples: Examples) -> Port:
+    """The calibration data decides any size that the model leaves free, but for time."""
+    shapes = {np.shape(example)[port.per_step :] for example in examples}
+    if len(shapes) > 1:
+        raise UserError(f"The examples for input {port.name!r} differ in shape. Cut or pad them to one shape.")
+    return Port(name=port.name, shape=(*port.shape[: port.per_step], *shapes.pop()), per_step=port.per_step)
+
+
+def _to_float32(traced: "Traced") -> bytes:
+    try:
+        model = Flatbuffer(converter.to_float32(traced.graph_def, traced.inputs, traced.outputs))
+    except converter.ConverterError as error:
+        if layers := traced.layers_in(error.details):
+            raise _unconvertible({layer.name: type(layer).__name__ for layer in reversed(layers)}) from error
+        raise
+    _name_tensors(model, traced)
+    model.strip()
+    return model.pack()
+
+
+def _name_tensors(model: Flatbuffer, traced: "Traced") -> None:
+    """The converter names a tensor after all that it fused to make it, in hundreds of characters."""
+    edges = zip(model.outputs + model.inputs, traced.output_names + traced.input_names, strict=True)
+    known = {id(tensor): layer for tensor, layer in edges}
+    owners: list[tuple[Any, str]] = []
+    for kind, tensor in model.activations():
+        layers = traced.layers_in(flatbuffer.name(tensor))
+        if kind in _WEIGHTED:
+            layers = [layer for layer in layers if hasattr(layer, "use_bias")] or layers
+        owners.append((tensor, known.get(id(tensor)) or (layers[0].name if layers else owners[-1][1])))
+    total = Counter(layer for _, layer in owners)
+    seen: Counter[str] = Counter()
+    for tensor, layer in owners:
+        seen[layer] += 1
+        tensor.name = (layer if seen[layer] == total[layer] else f"{layer}/{seen[layer]}").encode()
+
+
+def _check_integer(model: Flatbuffer, state: State) -> None:
+    floats = {
+        flatbuffer.layer_of(flatbuffer.name(operator.outputs[0])): operator.kind
+        for operator in model.operators
+        if operator.kind not in ("QUANTIZE", "DEQUANTIZE")
+        and any(map(flatbuffer.is_float, operator.inputs + operator.outputs))
+    }
+    if floats:
+        raise _unconvertible(floats)
+    for going_in, coming_out in state:
+        ends = [tensor.quantization for tensor in (model.inputs[going_in], model.outputs[coming_out])]
+        if len({(end.scale[0], end.zeroPoint[0]) for end in ends}) > 1:
+            raise UserError(
+                f"The converter gave the state of layer {flatbuffer.layer_of(flatbuffer.name(model.inputs[going_in]))!r} "
+                "different scales going in and coming out, so it would drift. Use tanh or relu as its activation."
+            )
+
+
+def _unconvertible(layers: Mapping[str, str]) -> UserError:
+    listed = ", ".join(f"{name!r} ({kind})" for name, kind in layers.items())
+    return UserError(
+        f"TensorFlow Lite has no int8 form for these layers: {listed}. Replace them and train again, or do that work "
+        "before the model. docs/your-model.md lists the layers that convert."
+    )
