@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, PrivateAttr, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
 from edgesmith import files
 from edgesmith.errors import UserError
+from edgesmith.features.spec import FrontEnd
 
 FORMAT_VERSION = 1
 
@@ -16,7 +17,6 @@ DESCRIPTION = "bundle.json"
 INT8 = "model.tflite"
 FLOAT32 = "model_float32.tflite"
 KERAS = "model.keras"
-WEIGHTS = "weights.npz"
 REPORT = "report.html"
 
 _OWNER = "bundle"
@@ -68,7 +68,6 @@ class Bundle(_Record):
     model: _Text
     labels: tuple[_Text, ...] = ()
     seed: int | None = None
-    front_end: dict[str, JsonValue] | None = None
     background: bool = False  # The model has one more output than there are labels: none of them.
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     normalisation: Normalisation | None = None
@@ -77,6 +76,7 @@ class Bundle(_Record):
     signature: Signature | None = None
     metrics: dict[str, float] = {}
     files: dict[_FileName, _Digest] = {}
+    front_end: FrontEnd | None = None  # Last, because its tables are long.
 
     _folder: Path = PrivateAttr()
 
@@ -139,7 +139,7 @@ class Bundle(_Record):
 
 def check_destination(folder: Path) -> None:
     """Fail now, before training, if a bundle cannot be saved in `folder`."""
-    files.check_folder(folder, _OWNER, [DESCRIPTION, INT8, FLOAT32, KERAS, WEIGHTS, REPORT])
+    files.check_folder(folder, _OWNER, [DESCRIPTION, INT8, FLOAT32, KERAS, REPORT])
 
 
 def _read(path: Path) -> bytes:

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 
 import jinja2
 
@@ -17,11 +18,14 @@ from edgesmith.report.tables import Table
 
 @dataclass(frozen=True)
 class Command:
-    words: Sequence[str | os.PathLike[str]]
+    words: Sequence[str | Path]
 
     def __str__(self) -> str:
-        """Quoted for this system's shell."""
-        words = [os.fspath(word) for word in self.words]
+        """Quoted for this system's shell. A path that starts with "-" would read as an option."""
+        words = [
+            f".{os.sep}{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
+            for word in self.words
+        ]
         return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

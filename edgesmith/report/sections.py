@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from edgesmith.compiler.program import Program
+from edgesmith.firmware.chip import Demand
 from edgesmith.report import plots
 from edgesmith.report.findings import Confusion, Findings
-from edgesmith.report.html import Part, Section, Verdict
+from edgesmith.report.html import Command, Part, Section, Verdict
 from edgesmith.report.tables import Table
 
 
@@ -25,6 +26,26 @@ def scores_table(findings: Findings, sizes: Mapping[str, int]) -> Table:
 def comparison(findings: Findings, scores: Table) -> Section:
     warnings = [Verdict(warning, good=False) for warning in findings.warnings]
     return Section("Float against int8", [*warnings, scores, *filter(None, [findings.method, *findings.notes])])
+
+
+def verdict(demands: Sequence[Demand]) -> Verdict:
+    exceeded = [demand for demand in demands if not demand.fits]
+    figures = "; ".join(f"{d.name}: {d.needed:,} of {d.available:,} bytes" for d in exceeded or demands)
+    return Verdict(f"{'Does not fit' if exceeded else 'Fits'} a plain ESP32 ({figures}).", good=not exceeded)
+
+
+def fit(demands: Sequence[Demand]) -> Section:
+    table = Table(
+        ["Resource", "Needed, bytes", "Available, bytes", "Used"],
+        [[demand.name, demand.needed, demand.available, demand.needed / demand.available] for demand in demands],
+        caption="Estimated for the compiled engine from the model's sizes, not measured on a board.",
+        formats={"Used": "{:.1%}"},
+    )
+    return Section("On the ESP32", [verdict(demands), table])
+
+
+def next_step(command: Command) -> Section:
+    return Section("Next", ["From the folder where you made this bundle, run:", command])
 
 
 def classes(confusion: Confusion | None) -> Section:
@@ -93,7 +114,10 @@ def cost(program: Program) -> Section:
         bars=figures,
     )
     macs = sum(layer.macs for layer in program.layers)
-    total = f"One invocation takes {macs:,} multiply-accumulates (MACs) and reads {program.flash_bytes_read:,} bytes of flash."
+    total = (
+        f"One invocation takes {macs:,} multiply-accumulates (MACs) and reads {program.flash_bytes_read:,} bytes "
+        "of constants from flash."
+    )
     return Section("Cost per layer", [total, table])
 
 

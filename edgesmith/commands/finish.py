@@ -1,0 +1,94 @@
+"""The last step of `train` and `convert`: measure the model, write its report, and save the bundle."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rich.console import RenderableType
+from rich.segment import Segment
+from rich.text import Text
+
+from edgesmith import files, progress
+from edgesmith.bundle import FLOAT32, INT8, KERAS, REPORT, Bundle
+from edgesmith.compiler.compile import compile_graph
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.errors import UserError
+from edgesmith.firmware.chip import demands
+from edgesmith.report import sections
+from edgesmith.report.findings import Findings
+from edgesmith.report.html import Command, Section, Verdict, render_report
+from edgesmith.report.tables import Table
+
+
+@dataclass(frozen=True)
+class Finished:
+    bundle: Bundle
+    findings: Findings = field(repr=False)
+    scores: Table = field(repr=False)
+    fit: Verdict
+    next_command: Command
+    sections: Sequence[Section] = field(repr=False)  # The report's, for a pipeline to put in its own.
+
+    def __rich_console__(self, *_: object) -> Iterator[RenderableType | Segment]:
+        yield self.scores
+        yield ""
+        for line in filter(None, [self.findings.method, *self.findings.notes]):
+            yield Text(line)
+        for warning in self.findings.warnings:
+            yield Text(f"Warning: {warning}", style="yellow")
+        yield Text(self.fit.text, style="" if self.fit.good else "yellow")
+        yield ""
+        yield Segment(f"Report: {self.bundle.folder / REPORT}\n")  # Not wrapped, so that it can be copied.
+        yield Segment(f"Next:   {self.next_command}\n")
+
+
+def finish_bundle(
+    folder: Path,
+    bundle: Bundle,
+    keras_model: Any,
+    *,
+    int8: bytes,
+    float32: bytes,
+    findings: Findings,
+    extra_sections: Sequence[Section] = (),
+) -> Finished:
+    with progress.task("Writing the bundle and its report"):
+        graph = replace(read_tflite(int8), state=bundle.state)
+        next_command = Command(["edgesmith", "export", folder, "-o", "sketch"])
+        try:
+            program = compile_graph(graph)
+        except UserError as error:
+            fit = Verdict(f"The compiled engine cannot run this model. {error}", good=False)
+            chip = [Section("On the ESP32", [fit])]
+            next_command = Command([*next_command.words, "--engine", "tflm"])
+        else:
+            needs = demands(program, bundle.kind)
+            fit = sections.verdict(needs)
+            chip = [sections.fit(needs), sections.cost(program), sections.memory(program)]
+            if not fit.good:
+                next_command = Command(["edgesmith", "inspect", folder])
+
+        scores = sections.scores_table(findings, {"float32": len(float32), "int8": len(int8)})
+        report = [
+            sections.comparison(findings, scores),
+            chip[0],
+            sections.next_step(next_command),
+            sections.classes(findings.confusion),
+            *extra_sections,
+            sections.training(findings.history),
+            sections.quantization(findings.layer_errors),
+            *chip[1:],
+        ]
+        page = render_report(f"{folder.absolute().name}: {bundle.model}", report)
+        contents = {INT8: int8, FLOAT32: float32, KERAS: _keras_file(keras_model)}
+        return Finished(bundle.save(folder, contents, page), findings, scores, fit, next_command, report)
+
+
+def _keras_file(model: Any) -> bytes:
+    """Keras saves only to a path."""
+    with files.writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, KERAS)
+        model.save(path)
+        return path.read_bytes()
