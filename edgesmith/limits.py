@@ -11,3 +11,6 @@ MAX_TENSORS = 20_000
 MAX_SUBGRAPHS = 64
 MAX_NAME_CHARACTERS = 200  # A longer name in a model is cut short.
 MAX_RECORDING_HOURS = 24
+MAX_SEQUENCE_FILE_BYTES = 256 * MIB  # A .ts or CSV file.
+MAX_CHANNELS = 1_024  # Values in one step of a sequence.
+MAX_SEQUENCE_CLASSES = 1_000
