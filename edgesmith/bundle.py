@@ -1,6 +1,7 @@
 """What training or conversion leaves behind, and everything later reads. docs/bundle.md records the format."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -8,8 +9,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
 
 from edgesmith import files
+from edgesmith.compiler.graph import Graph
 from edgesmith.errors import UserError
 from edgesmith.features.spec import FrontEnd
+from edgesmith.limits import MAX_MODEL_BYTES, MIB
 
 FORMAT_VERSION = 1
 
@@ -24,6 +27,7 @@ _REMEDY = "Restore the bundle from a copy, or make it again with `edgesmith trai
 
 _Count = Annotated[int, Field(ge=1, lt=2**31)]
 _Position = Annotated[int, Field(ge=0, lt=2**31)]
+_Float32 = Annotated[float, Field(ge=-1e38, le=1e38)]
 _Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 _FileName = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z]+$", max_length=64)]
 _Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
@@ -36,8 +40,8 @@ class _Record(BaseModel):
 class Normalisation(_Record):
     """The model takes `(x - mean) / scale`, channel by channel."""
 
-    mean: tuple[float, ...]
-    scale: tuple[Annotated[float, Field(gt=0)], ...]
+    mean: tuple[_Float32, ...]
+    scale: tuple[Annotated[float, Field(ge=1e-37, le=1e38)], ...]
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
@@ -53,13 +57,18 @@ class Port(_Record):
     shape: tuple[_Count | None, ...]  # Without the batch axis; None for a free length.
     per_step: bool = False  # The first axis is time, and the .tflite takes or gives one step of it per invocation.
 
+    @property
+    def size(self) -> int:
+        """Values per invocation."""
+        return math.prod(filter(None, self.shape[self.per_step :]))
+
 
 class Signature(_Record):
     """What the Keras model took and gave, in the order of the .tflite file's visible tensors."""
 
     inputs: Annotated[tuple[Port, ...], Field(min_length=1)]
     outputs: Annotated[tuple[Port, ...], Field(min_length=1)]
-    mask_value: float | None = None  # A time step with this value in every channel is padding, and is skipped.
+    mask_value: _Float32 | None = None  # A time step with this value in every channel is padding, and is skipped.
 
 
 class Bundle(_Record):
@@ -82,16 +91,15 @@ class Bundle(_Record):
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
-        needs = {
-            "audio": ["labels", "front_end"],
-            "sequence": ["labels", "normalisation"],
-            "keras": ["signature"],
-        }
-        for name in needs[self.kind]:
-            if not getattr(self, name):
-                raise ValueError(f"a bundle of kind {self.kind} needs {name}")
+        for kind, name in [("audio", "front_end"), ("sequence", "normalisation"), ("keras", "signature")]:
+            if (kind == self.kind) != (getattr(self, name) is not None):
+                raise ValueError(f"a bundle of kind {self.kind} {'needs' if kind == self.kind else 'has no'} {name}")
+        if self.kind != "keras" and not self.labels:
+            raise ValueError(f"a bundle of kind {self.kind} needs labels")
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("two labels are the same")
+        if self.normalisation and len(self.channels) not in (0, len(self.normalisation.mean)):
+            raise ValueError("channels needs a name for each value of the normalisation, or none")
         return self
 
     @classmethod
@@ -108,6 +116,8 @@ class Bundle(_Record):
             raise UserError(f"{path} is not UTF-8 text. If you edited it, save it as UTF-8. {_REMEDY}") from error
         except ValidationError as error:
             raise UserError(_explain(path, error)) from error
+        if "format_version" not in bundle.model_fields_set:
+            raise UserError(f"{path} is damaged: it has no format_version. {_REMEDY}")
         bundle._folder = folder
         return bundle
 
@@ -136,6 +146,28 @@ class Bundle(_Record):
             )
         return data
 
+    def check_model(self, graph: Graph) -> None:
+        """Refuse a description that does not fit the model, whose `state` is already set."""
+        if self.signature:
+            field = "signature"
+            inputs, outputs = (
+                [port.size for port in ports] for ports in (self.signature.inputs, self.signature.outputs)
+            )
+        else:
+            field = "front_end" if self.front_end else "normalisation"
+            channels = len(self.normalisation.mean) if self.normalisation else 0
+            inputs = [math.prod(self.front_end.input_shape) if self.front_end else channels]
+            outputs = [len(self.labels) + self.background]
+        for name, described, tensors in [
+            (field, inputs, graph.visible_inputs),
+            ("signature" if self.signature else "labels", outputs, graph.visible_outputs),
+        ]:
+            if described != (sizes := [tensor.size for tensor in tensors]):
+                raise UserError(
+                    f"{self._folder / DESCRIPTION} does not match the model: by its {name} the tensors hold "
+                    f"{described} values, but they hold {sizes}. {_REMEDY}"
+                )
+
 
 def check_destination(folder: Path) -> None:
     """Fail now, before training, if a bundle cannot be saved in `folder`."""
@@ -144,6 +176,8 @@ def check_destination(folder: Path) -> None:
 
 def _read(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise UserError(f"{path} is larger than {MAX_MODEL_BYTES // MIB} MiB, the limit. Use a smaller model.")
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error

@@ -162,7 +162,8 @@ def traces(series: Mapping[str, Sequence[float]], title: str, x_label: str = "St
 def memory_plan(program: Program, title: str = "Memory plan") -> Plot:
     """Each block of the arena, across the layers that use it."""
     plot, axes = _start(title, height=4)
-    handles, names = [], []
+    handles: list[Any] = []
+    names = []
     for (role, name), colour in zip(_ROLES.items(), _COLOURS, strict=False):
         corners = [
             [(left, bottom), (right, bottom), (right, top), (left, top)]
