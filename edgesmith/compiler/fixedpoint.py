@@ -1,94 +1,79 @@
-"""TFLite Micro's integer arithmetic, rounding for rounding, so that tables can be filled at compile time.
-
-Values are held in int64 arrays. Qm.n names a 32-bit number with m integer bits beside its sign.
-"""
+"""TFLite Micro's fixed-point arithmetic, at compile time. `runtime/es_math.h` is its twin on the chip."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from edgesmith.compiler.graph import Array
+from edgesmith.compiler.calls import Unsupported, require
+from edgesmith.compiler.graph import Array, Node, Tensor
 
-ONE = 2**31 - 1  # The nearest that Q0.31 comes to it.
-
-
-def round_away(values: ArrayLike) -> Array:
-    """To the nearest integer, and ties away from zero, as C's round() goes."""
-    exact = np.asarray(values, np.float64)
-    rounded: Array = np.trunc(exact + np.copysign(0.5, exact))
-    return rounded
+ACTIVATION_BOUNDS = {
+    "NONE": (-math.inf, math.inf),
+    "RELU": (0.0, math.inf),
+    "RELU6": (0.0, 6.0),
+    "RELU_N1_TO_1": (-1.0, 1.0),
+}
 
 
-def quantize_multiplier(real: float) -> tuple[int, int]:
-    """Returns (multiplier, shift), where real is multiplier * 2**(shift - 31)."""
-    fraction, shift = math.frexp(real)
-    multiplier = int(round_away(fraction * 2**31))
-    if multiplier == 2**31:
-        multiplier, shift = multiplier // 2, shift + 1
-    return (0, 0) if shift < -31 else (multiplier, shift)
+def round_away(value: float) -> int:
+    """To the nearest integer, and halves away from zero."""
+    whole = math.trunc(value)
+    return whole + math.trunc(2 * (value - whole))
 
 
-def wrap(values: ArrayLike, bits: int = 32) -> Array:
-    wrapped: Array = np.asarray(values, np.int64) << (64 - bits) >> (64 - bits)
-    return wrapped
+@dataclass(frozen=True)
+class Scale:
+    """A real factor, as `multiplier * 2 ** (shift - 31)`."""
+
+    multiplier: int
+    shift: int
+
+    @classmethod
+    def of(cls, factor: float) -> "Scale":
+        require(0 <= factor < 2**30, f"its scales give the factor {factor:g}, which fixed point cannot hold")
+        fraction, shift = math.frexp(factor)
+        multiplier = round_away(fraction * 2**31)
+        if multiplier == 2**31:
+            multiplier, shift = 2**30, shift + 1
+        return cls(multiplier, shift) if shift >= -31 else cls(0, 0)
+
+    def apply(self, values: Array | int) -> Array:
+        """Rounds twice, as `es_rescale` does: half up after the product, then half away from zero."""
+        shifted = (np.asarray(values, np.int64) << max(self.shift, 0)).astype(np.int32).astype(np.int64)
+        product = (shifted * self.multiplier + 2**30) >> 31
+        right = max(-self.shift, 0)
+        result: Array = np.sign(product) * ((np.abs(product) + (1 << right >> 1)) >> right)
+        return result
+
+    @property
+    def fields(self) -> dict[str, int]:
+        """As an `es_scale`."""
+        return {"multiplier": self.multiplier, "shift": self.shift}
 
 
-def saturate(values: ArrayLike, bits: int = 32) -> Array:
-    return np.clip(np.asarray(values, np.int64), -(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+def activation_bounds(node: Node) -> tuple[float, float]:
+    """The real range of a node's fused activation."""
+    name = node.options.get("fused_activation_function", "NONE")
+    if name not in ACTIVATION_BOUNDS:
+        raise Unsupported(f"its fused activation is {name}")
+    return ACTIVATION_BOUNDS[name]
 
 
-def high_mul(a: ArrayLike, b: ArrayLike, bits: int = 32) -> Array:
-    """The product of two fractions, with ties rounded up."""
-    return saturate((np.asarray(a, np.int64) * np.asarray(b, np.int64) + (1 << (bits - 2))) >> (bits - 1), bits)
+def activation_range(node: Node, output: Tensor) -> tuple[int, int]:
+    """The integers that a node's fused activation lets through."""
+    limits = np.iinfo(output.dtype)
+    with np.errstate(over="ignore"):
+        steps = np.float32(activation_bounds(node)) / np.float32(output.scale)
+    low, high = (output.zero_point + round_away(step) for step in np.clip(steps, -(2**31), 2**31).tolist())
+    return max(low, limits.min), min(high, limits.max)
 
 
-def divide_by_pot(values: Array, exponent: int) -> Array:
-    """Divides by 2**exponent, with ties rounded away from zero."""
-    rounded: Array = np.sign(values) * ((np.abs(values) + (1 << exponent >> 1)) >> exponent)
-    return rounded
-
-
-def multiply_by_quantized(values: Array, multiplier: int, shift: int) -> Array:
-    return divide_by_pot(high_mul(wrap(values << max(shift, 0)), multiplier), max(-shift, 0))
-
-
-def _fraction(real: float, integer_bits: int = 0) -> int:
-    return round(real * 2 ** (31 - integer_bits))
-
-
-def exp_of_negative(values: Array, integer_bits: int) -> Array:
-    """exp(x) in Q0.31 for x <= 0: a series for what is left after whole quarters, times a factor for each of their bits."""
-    quarter = 1 << (29 - integer_bits)
-    rest = (values & (quarter - 1)) - quarter
-    x = (rest << integer_bits) + _fraction(1 / 8)  # The series is centred on -1/8.
-    square = high_mul(x, x)
-    cubic = high_mul(divide_by_pot(high_mul(square, square), 2) + high_mul(square, x), _fraction(1 / 3))
-    centre = _fraction(math.exp(-1 / 8))
-    result = centre + high_mul(centre, x + divide_by_pot(cubic + square, 1))
-    for bit in range(integer_bits + 2):
-        factor = _fraction(math.exp(-(2**bit) / 4))
-        result = np.where((rest - values) & (quarter << bit), high_mul(result, factor), result)
-    return np.where(values == 0, ONE, result)
-
-
-def _two_over_one_plus(x: Array) -> Array:
-    """2 / (1 + x) in Q2.29, for x in Q0.31, by three steps of Newton's method."""
-    half = (x + ONE + 1) >> 1
-    estimate = _fraction(48 / 17, 2) + high_mul(half, _fraction(-32 / 17, 2))
-    for _ in range(3):
-        estimate = estimate + saturate(high_mul(estimate, _fraction(1, 2) - high_mul(half, estimate)) << 2)
-    return estimate
-
-
-def logistic(x: Array) -> Array:
-    """Q4.27 to Q0.31."""
-    positive = saturate(_two_over_one_plus(exp_of_negative(-np.abs(x), 4)) << 1)
-    return np.select([x > 0, x < 0], [positive, ONE - positive], 1 << 30)
-
-
-def tanh(x: Array) -> Array:
-    """Q4.27 to Q0.31."""
-    doubled = exp_of_negative(-np.abs(x), 5)  # Read as Q5.26, the same bits are twice the number.
-    result: Array = np.sign(x) * saturate((_two_over_one_plus(doubled) - _fraction(1, 2)) << 2)
-    return result
+def require_quantized(*tensors: Tensor) -> None:
+    """Each has one usable scale, and a zero point that its type can hold."""
+    for tensor in tensors:
+        require(tensor.dtype.kind in "iu", f"it mixes {tensor.dtype} with integers")
+        require(len(tensor.scales) == 1, "a tensor lacks a single scale")
+        require(0 < tensor.scale < math.inf, f"a tensor has the scale {tensor.scale:g}")
+        limits = np.iinfo(tensor.dtype)
+        require(limits.min <= tensor.zero_point <= limits.max, f"a tensor has the zero point {tensor.zero_point}")

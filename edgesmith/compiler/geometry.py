@@ -1,0 +1,115 @@
+"""The shapes of sliding windows and dense layers, checked once for every element type."""
+
+from dataclasses import dataclass
+
+from edgesmith.compiler.calls import Unsupported, Window, require
+from edgesmith.compiler.graph import Node, Tensor
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A window sliding along one axis."""
+
+    size: int
+    outputs: int
+    taps: int = 1
+    stride: int = 1
+    dilation: int = 1
+    padding: int = 0  # Before the first element.
+
+    @property
+    def extent(self) -> int:
+        return (self.taps - 1) * self.dilation + 1
+
+    @property
+    def window(self) -> Window:
+        return Window(self.size, self.stride, self.padding, self.extent)
+
+
+POINT = Axis(size=1, outputs=1)
+
+
+@dataclass(frozen=True)
+class Sliding:
+    """A window over images laid out [batch][y][x][channel]."""
+
+    batches: int
+    y: Axis
+    x: Axis
+    channels: int
+    filters: int  # Channels of the output.
+
+    @property
+    def taps(self) -> int:
+        return self.y.taps * self.x.taps
+
+    @property
+    def outputs(self) -> int:
+        return self.batches * self.y.outputs * self.x.outputs * self.filters
+
+
+def operands(node: Node, required: int, optional: int = 0) -> tuple[list[Tensor], Tensor]:
+    """The inputs that must be there, and the only output."""
+    inputs = [tensor for tensor in node.inputs[:required] if tensor is not None]
+    expected = len(inputs) == required and len(node.inputs) <= required + optional and len(node.outputs) == 1
+    require(expected, "it has the wrong number of inputs or outputs")
+    require(all(tensor.size for tensor in (*inputs, *node.outputs)), "it has an empty tensor")
+    return inputs, node.outputs[0]
+
+
+def bias_of(node: Node, filters: int) -> Tensor | None:
+    bias = node.inputs[2] if len(node.inputs) > 2 else None
+    require(bias is None or bias.size == filters, "its bias does not match its weights")
+    return bias
+
+
+def convolution(node: Node) -> Sliding:
+    """Of a CONV_2D, whose weights are [filter][y][x][channel of its group], or a DEPTHWISE_CONV_2D: [1][y][x][filter]."""
+    (_, weights), _ = operands(node, 2, optional=1)
+    require(len(weights.shape) == 4, "its weights are not four-dimensional")
+    shape = _sliding(node, weights.shape[1], weights.shape[2])
+    first, depth = weights.shape[0], weights.shape[3]
+    if node.kind == "CONV_2D":
+        fits = first == shape.filters and shape.channels % depth == 0 and first % (shape.channels // depth) == 0
+    else:
+        fits = first == 1 and depth == shape.filters == shape.channels * node.options.get("depth_multiplier", 0)
+    require(fits, "its weights do not match its input and output")
+    return shape
+
+
+def pooling(node: Node) -> Sliding:
+    operands(node, 1)
+    shape = _sliding(node, node.options.get("filter_height", 0), node.options.get("filter_width", 0))
+    require(shape.channels == shape.filters, "its output's channels differ from its input's")
+    return shape
+
+
+def dense(node: Node) -> tuple[int, int, int]:
+    """The batches, inputs and outputs of a FULLY_CONNECTED, whose weights are [output][input]."""
+    (source, weights), output = operands(node, 2, optional=1)
+    require(node.options.get("weights_format", "DEFAULT") == "DEFAULT", "its weights are shuffled")
+    require(len(weights.shape) == 2, "its weights are not two-dimensional")
+    outputs, inputs = weights.shape
+    batches = source.size // inputs
+    fits = source.size == batches * inputs and output.size == batches * outputs and output.shape[-1:] == (outputs,)
+    require(fits, "its weights do not match its input and output")
+    return batches, inputs, outputs
+
+
+def _sliding(node: Node, height: int, width: int) -> Sliding:
+    source, output = node.inputs[0], node.outputs[0]
+    if source is None or len(source.shape) != 4 or len(output.shape) != 4:
+        raise Unsupported("its input and output must be four-dimensional")
+    y, x = _axis(node, "h", source.shape[1], height), _axis(node, "w", source.shape[2], width)
+    require(output.shape[:3] == (source.shape[0], y.outputs, x.outputs), "its output has the wrong shape")
+    return Sliding(source.shape[0], y, x, source.shape[3], output.shape[3])
+
+
+def _axis(node: Node, letter: str, size: int, taps: int) -> Axis:
+    stride, dilation = node.options.get(f"stride_{letter}", 0), node.options.get(f"dilation_{letter}_factor", 1)
+    extent = (taps - 1) * dilation + 1
+    # TFLite Micro holds these in 16 bits.
+    require(all(0 < n < 2**15 for n in (taps, stride, dilation, extent)), "its window or stride is out of range")
+    require(node.options.get("padding") in ("SAME", "VALID"), "its padding is unknown")
+    outputs = (size - (1 if node.options["padding"] == "SAME" else extent)) // stride + 1
+    return Axis(size, outputs, taps, stride, dilation, max(0, (outputs - 1) * stride + extent - size) // 2)
