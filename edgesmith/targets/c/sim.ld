@@ -1,0 +1,36 @@
+/* QEMU's `sim` machine. The start-up code and any harness come first, so that .text, .rodata, .data and .bss hold only
+   the program that is being measured. Cached objects are named DIGEST-FILE.o. */
+ENTRY(sim_reset)
+SECTIONS {
+  . = 0x2000;
+  .vectors : { KEEP(*(.vectors)) }
+  .harness 0x3000 : {
+    *-sim.c.o(.literal .text .literal.* .text.* .rodata .rodata.*)
+    *-sim_libc.c.o(.literal .text .literal.* .text.* .rodata .rodata.*)
+    *-sim_start.S.o(.literal .text)
+    *-harness.c.o(.literal .text .literal.* .text.* .rodata .rodata.*)
+    *-harness_sim.c.o(.literal .text .literal.* .text.* .rodata .rodata.*)
+  }
+  .text : ALIGN(4) { *(.literal .text .literal.* .text.* .iram1*) }
+  .rodata : ALIGN(16) {
+    *(.rodata .rodata.*)
+    . = ALIGN(4);
+    sim_constructors = .;
+    KEEP(*(SORT(.init_array*) .ctors))
+    sim_constructors_end = .;
+  }
+  /* QEMU slows down greatly when a program writes to a page that holds code. */
+  .harness_data : ALIGN(0x1000) {
+    *-sim.c.o(.data .data.* .bss .bss.*)
+    *-sim_libc.c.o(.data .data.* .bss .bss.*)
+    *-sim_start.S.o(.bss)
+    *-harness.c.o(.data .data.* .bss .bss.*)
+    *-harness_sim.c.o(.data .data.* .bss .bss.*)
+  }
+  .data : ALIGN(16) { *(.data .data.* .dram1*) }
+  .bss : ALIGN(16) { *(.bss .bss.* COMMON) }
+  sim_heap = ALIGN(16);
+  sim_stack_top = 0x08000000;
+  .reset 0xfe000000 : { KEEP(*(.reset)) }
+  /DISCARD/ : { *(.eh_frame*) }
+}

@@ -1,0 +1,82 @@
+"""Building C into a program that the emulator can boot."""
+
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from edgesmith.targets.build import SOURCES, build_file, compile_objects, sources
+from edgesmith.targets.emulator.toolchain import Toolchain, find_toolchain
+
+# What the ESP32 Arduino core passes for C and C++ alike, as far as it affects the code. It optimizes with -Os.
+ARDUINO_FLAGS = (
+    "-mlongcalls",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-freorder-blocks",
+    "-fstack-protector",
+    "-fstrict-volatile-bitfields",
+    "-fno-jump-tables",
+    "-fno-tree-switch-conversion",
+    "-fno-builtin-memcpy",
+    "-fno-builtin-memset",
+)
+
+
+@dataclass(frozen=True)
+class Image:
+    """Sizes leave out the start-up code and a file named harness.c, and include what the rest takes from libraries."""
+
+    path: Path
+    toolchain: Toolchain
+
+    @property
+    def flash_bytes(self) -> int:
+        return sum(self.sections[name].size for name in (".text", ".rodata", ".data") if name in self.sections)
+
+    @property
+    def static_bytes(self) -> int:
+        return sum(self.sections[name].size for name in (".data", ".bss") if name in self.sections)
+
+    @cached_property
+    def sections(self) -> dict[str, "Span"]:
+        rows = [line.split() for line in self.read_with("size", "-A").splitlines() if line.startswith(".")]
+        return {name: Span(int(address), int(size)) for name, size, address in rows}
+
+    @cached_property
+    def functions(self) -> list[tuple[int, str]]:
+        """Each one's address and name, in order."""
+        rows = [line.split(maxsplit=2) for line in self.read_with("nm", "-n", "-C", "--defined-only").splitlines()]
+        return [(int(address, 16), name) for address, kind, name in rows if kind in "tTW"]
+
+    def function_at(self, address: int) -> str:
+        return next((name for start, name in reversed(self.functions) if start <= address), "no function")
+
+    def read_with(self, tool: str, *options: str) -> str:
+        return subprocess.check_output([self.toolchain.tool(tool), *options, self.path], text=True, errors="replace")
+
+
+@dataclass(frozen=True)
+class Span:
+    address: int
+    size: int
+
+
+def build_image(files: Mapping[str, str], optimize: str = "-Os") -> Image:
+    """`files` define main, and may include sim.h."""
+    toolchain = find_toolchain()
+    compiler = [str(toolchain.tool("gcc")), *ARDUINO_FLAGS, "-std=gnu17", optimize]
+    objects = compile_objects(compiler, {**files, **sources("sim.h")})
+    command = link_command(toolchain, list(map(str, objects)), "image.elf")
+    return Image(build_file("image.elf", command, sources("sim.ld")), toolchain)
+
+
+def link_command(toolchain: Toolchain, objects: Sequence[str], output: str) -> list[str]:
+    """Link `objects` with the start-up code, which runs static constructors and then main."""
+    gcc = str(toolchain.tool("gcc"))
+    compiler = [gcc, "-O2", "-mlongcalls", "-ffreestanding", "-ffunction-sections", "-fdata-sections"]
+    start_up = compile_objects(compiler, sources("sim_start.S", "sim.c", "sim_libc.c", "sim.h"))
+    options = ["-nostdlib", "-fno-use-linker-plugin", "-Wl,--gc-sections", "-T", str(SOURCES / "sim.ld")]
+    libraries = ["-Wl,--start-group", "-lm", "-lc", "-lgcc", "-Wl,--end-group"]
+    return [gcc, *options, *map(str, start_up), *objects, *libraries, "-o", output]

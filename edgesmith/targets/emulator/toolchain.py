@@ -1,0 +1,65 @@
+"""Finding a compiler for the ESP32: Espressif's, from the Arduino core, or the kit that `make toolchain` builds."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from edgesmith.errors import UserError
+
+PREFIX = "xtensa-esp32-elf-"
+INSTALL = (
+    "install the ESP32 Arduino core (`arduino-cli core install esp32:esp32`, or the IDE's Boards Manager), "
+    "or run `make toolchain` in a checkout on Debian 12"
+)
+
+_VARIABLE = "EDGESMITH_TOOLCHAIN"
+_CORE_TOOLS = ("esp-x32", "xtensa-esp32-elf-gcc")  # Where cores 3.x and 2.x keep the compiler.
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    folder: Path  # Holds bin/.
+
+    def tool(self, name: str) -> Path:
+        """`name` is "gcc", "nm" and so on."""
+        return self.folder / "bin" / f"{PREFIX}{name}{'.exe' if sys.platform == 'win32' else ''}"
+
+    def exists(self) -> bool:
+        return self.tool("gcc").is_file()
+
+
+def kit_folder() -> Path:
+    chosen = os.environ.get(_VARIABLE)
+    return Path(chosen).absolute() if chosen else platformdirs.user_data_path("edgesmith") / "toolchain"
+
+
+def arduino_data_folder() -> Path:
+    """Where arduino-cli and the IDE install cores."""
+    if chosen := os.environ.get("ARDUINO_DIRECTORIES_DATA"):
+        return Path(chosen).absolute()
+    if sys.platform == "win32":
+        return platformdirs.user_data_path() / "Arduino15"
+    return Path.home() / ("Library/Arduino15" if sys.platform == "darwin" else ".arduino15")
+
+
+def find_toolchain() -> Toolchain:
+    """The one that EDGESMITH_TOOLCHAIN names, else the newest of Espressif's, else the kit."""
+    kit = Toolchain(kit_folder())
+    if os.environ.get(_VARIABLE):
+        if not kit.exists():
+            raise UserError(f"{_VARIABLE} names {kit.folder}, which has no bin/{PREFIX}gcc. Correct it, or unset it.")
+        return kit
+    tools = arduino_data_folder() / "packages" / "esp32" / "tools"
+    installed = [folder for name in _CORE_TOOLS for folder in sorted((tools / name).glob("*"), key=_version)[::-1]]
+    for toolchain in (*map(Toolchain, installed), kit):
+        if toolchain.exists():
+            return toolchain
+    raise UserError(f"The emulator needs a compiler for the ESP32. To get one, {INSTALL}.")
+
+
+def _version(folder: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", folder.name)]

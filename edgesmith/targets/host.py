@@ -1,0 +1,32 @@
+"""The compiler's C, run on this computer."""
+
+from collections.abc import Mapping, Sequence
+
+from edgesmith.compiler.graph import Array, Graph
+from edgesmith.targets.build import sources
+from edgesmith.targets.child import Child
+from edgesmith.targets.harness import CompiledTarget
+from edgesmith.targets.native import build_executable
+
+SANITIZERS = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+
+_PATIENCE = 120
+
+
+class Host(CompiledTarget):
+    def __init__(self, graph: Graph, flags: Sequence[str] = ()) -> None:
+        """`flags` go to the C compiler, after its usual ones."""
+        super().__init__(graph)
+        self._flags = flags
+
+    def seconds(self, inputs: Sequence[Array]) -> Array:
+        """The time that each invocation takes."""
+        return self._measure(inputs)["cost"] * 1e-9
+
+    def _start(self, files: Mapping[str, str]) -> Child:
+        return Child([build_executable({**files, **sources("harness_host.c")}, self._flags)], _PATIENCE)
+
+    def _explain(self, files: Mapping[str, str], last_words: str) -> str:
+        return (
+            f"The compiled model failed on this computer. That is a bug in edgesmith: please report it.\n{last_words}"
+        )

@@ -1,0 +1,131 @@
+"""TFLite Micro and LiteRT, as the worker process runs them. Either may abort the process on a bad model."""
+
+import importlib
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from edgesmith.compiler.graph import Array, Graph, Tensor
+from edgesmith.targets.target import Trace
+
+_ARENA_MARGIN = 1 << 20
+_ARENA_BYTES_PER_NODE = 1 << 11
+
+
+class Interpreter(ABC):
+    """Carries the graph's state from one invocation to the next, as the compiled engine does."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._state = self._fresh_state()
+
+    @abstractmethod
+    def _set_input(self, position: int, value: Array) -> None: ...
+
+    @abstractmethod
+    def _invoke(self) -> None: ...
+
+    @abstractmethod
+    def _output(self, position: int) -> Array: ...
+
+    @abstractmethod
+    def _reset(self) -> None: ...
+
+    def run(self, inputs: list[Array], resets: Array) -> list[Array]:
+        outputs = {self._graph.outputs.index(tensor): _room(tensor, resets) for tensor in self._graph.visible_outputs}
+        for invocation, _ in self._invocations(inputs, resets):
+            for position, output in outputs.items():
+                output[invocation] = self._output(position).reshape(output.shape[1:])
+        return [outputs[self._graph.outputs.index(tensor)] for tensor in self._graph.visible_outputs]
+
+    def seconds(self, inputs: list[Array], resets: Array) -> Array:
+        return np.array([seconds for _, seconds in self._invocations(inputs, resets)])
+
+    def _invocations(self, inputs: list[Array], resets: Array) -> Iterator[tuple[int, float]]:
+        for invocation, reset in enumerate(resets):
+            if reset:
+                self._reset()
+                self._state = self._fresh_state()
+            visible = iter(inputs)
+            for position in range(len(self._graph.inputs)):
+                value = self._state[position] if position in self._state else next(visible)[invocation, ...]
+                self._set_input(position, value)
+            start = time.perf_counter()
+            self._invoke()
+            seconds = time.perf_counter() - start
+            for into, out_of in self._graph.state:
+                self._state[into] = self._output(out_of).reshape(self._state[into].shape).copy()
+            yield invocation, seconds
+
+    def _fresh_state(self) -> dict[int, Array]:
+        tensors = {position: self._graph.inputs[position] for position, _ in self._graph.state}
+        return {at: np.full(tensor.shape, tensor.zero_point, tensor.dtype) for at, tensor in tensors.items()}
+
+
+class Micro(Interpreter):
+    def __init__(self, graph: Graph, preserve_tensors: bool = False) -> None:
+        super().__init__(graph)
+        self._preserve_tensors = preserve_tensors
+        self._interpreter = self._load()
+
+    def trace(self, inputs: list[Array], resets: Array) -> Trace:
+        fresh = Micro(self._graph, preserve_tensors=True)
+        tensors = [tensor for node in self._graph.nodes for tensor in node.outputs if tensor.nbytes]
+        values = {tensor.index: _room(tensor, resets) for tensor in tensors}
+        for invocation, _ in fresh._invocations(inputs, resets):
+            for index, value in values.items():
+                value[invocation] = fresh._interpreter.GetTensor(index, 0)["tensor_data"].reshape(value.shape[1:])
+        return {index: np.ma.MaskedArray(value) for index, value in values.items()}
+
+    def _load(self) -> Any:
+        runtime = importlib.import_module("tflite_micro.python.tflite_micro.runtime")
+        nodes = [node for subgraph in (self._graph.nodes, *self._graph.subgraphs) for node in subgraph]
+        tensors = {tensor for node in nodes for tensor in (*node.inputs, *node.outputs) if tensor}
+        # Far more than any model needs: scratch buffers are at most a few words for each element.
+        arena = _ARENA_MARGIN + _ARENA_BYTES_PER_NODE * len(nodes) + 16 * sum(tensor.size for tensor in tensors)
+        config = runtime.InterpreterConfig["kPreserveAllTensors" if self._preserve_tensors else "kAllocationRecording"]
+        return runtime.Interpreter.from_bytes(self._graph.flatbuffer, arena_size=arena, intrepreter_config=config)
+
+    def _set_input(self, position: int, value: Array) -> None:
+        self._interpreter.set_input(value, position)
+
+    def _invoke(self) -> None:
+        self._interpreter.invoke()
+
+    def _output(self, position: int) -> Array:
+        return np.asarray(self._interpreter.get_output(position))
+
+    def _reset(self) -> None:
+        """The wheel's own reset takes more arena each time, and does not restore what CALL_ONCE assigned."""
+        stateful = any(tensor and tensor.variable for node in self._graph.nodes for tensor in node.inputs)
+        if stateful or any(node.kind == "VAR_HANDLE" for node in self._graph.nodes):
+            self._interpreter = self._load()
+
+
+class LiteRT(Interpreter):
+    """With its default kernels, on one thread. It rounds differently from TFLite Micro, so it is only ever timed."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        runtime = importlib.import_module("ai_edge_litert.interpreter")
+        self._interpreter = runtime.Interpreter(model_content=graph.flatbuffer, num_threads=1)
+        self._interpreter.allocate_tensors()
+
+    def _set_input(self, position: int, value: Array) -> None:
+        self._interpreter.set_tensor(self._graph.inputs[position].index, value)
+
+    def _invoke(self) -> None:
+        self._interpreter.invoke()
+
+    def _output(self, position: int) -> Array:
+        return np.asarray(self._interpreter.get_tensor(self._graph.outputs[position].index))
+
+    def _reset(self) -> None:
+        self._interpreter.reset_all_variables()
+
+
+def _room(tensor: Tensor, resets: Array) -> Array:
+    return np.empty((len(resets), *tensor.shape), tensor.dtype)

@@ -1,0 +1,56 @@
+"""The TFLite Micro interpreter, from its optional wheel: the reference for exactness."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from edgesmith.compiler.graph import Array, Graph
+from edgesmith.errors import UserError
+from edgesmith.targets.child import Stopped
+from edgesmith.targets.interpreters import Micro
+from edgesmith.targets.target import Target, Trace
+from edgesmith.targets.worker import Worker
+
+INSTALL = "`pip install tflite-micro` (Linux on x86-64 only)"
+
+
+def available() -> bool:
+    return find_spec("tflite_micro") is not None
+
+
+class Tflm(Target):
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        if graph.flatbuffer is None:
+            raise UserError("TFLite Micro has no Q formats. Use --format int8 or float32, or --on host.")
+        if not available():
+            raise UserError(f"TFLite Micro is not installed. Run {INSTALL}, or use --on host, which needs nothing.")
+        with _explained():
+            self._worker = Worker(Micro, graph)
+
+    def seconds(self, inputs: Sequence[Array]) -> Array:
+        """The time that each invocation takes."""
+        with _explained():
+            seconds: Array = self._worker.call("seconds", *self._checked(inputs))
+        return seconds
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _run(self, inputs: list[Array], resets: Array) -> list[Array]:
+        with _explained():
+            return list(self._worker.call("run", inputs, resets))
+
+    def _trace(self, inputs: list[Array], resets: Array) -> Trace:
+        with _explained():
+            return dict(self._worker.call("trace", inputs, resets))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Stopped as stopped:
+        raise UserError(
+            f"TFLite Micro cannot run this model. `edgesmith inspect` shows what each engine supports.\n{stopped}"
+        ) from stopped
