@@ -52,4 +52,4 @@ def window_frames(front_end: FrontEnd, energies: Array) -> Array:
 
 @cache
 def _library() -> ctypes.CDLL:
-    return build_library({**runtime_files("es_float.h", "es_gate.h", "es_gate.c"), "gate_windows.c": _DRIVER})
+    return build_library({**runtime_files("es_gate.h"), "gate_windows.c": _DRIVER})

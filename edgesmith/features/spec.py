@@ -77,8 +77,13 @@ class FrontEnd(_Settings):
         for name, table, size in sizes:
             if len(table) != size:
                 raise ValueError(f"{name} must hold {size} values, not {len(table)}")
+        if any(sum(map(abs, row)) > 1.5 for row in self.dct):
+            raise ValueError("a row of dct is too large")
         if len(self.dct) > self.bands:
             raise ValueError("dct has more rows than there are bands")
-        if list(self.mel_places) != sorted(self.mel_places) or self.mel_places[-1] > self.bands + 1:
-            raise ValueError(f"mel_places must rise from 0 to at most {self.bands + 1}")
+        places = list(self.mel_places)
+        if places != sorted(places) or (places[0], places[-1]) != (0, self.bands + 1):
+            raise ValueError(f"mel_places must rise from 0 to {self.bands + 1}")
+        if len(set(places)) < 3:
+            raise ValueError("mel_places leaves every filter empty")
         return self

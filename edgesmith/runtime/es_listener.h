@@ -54,7 +54,7 @@ typedef struct {
 } EsListener;
 
 #define ES_LISTENER_BYTES(features, labels) \
-  (sizeof(EsListener) + (labels) * sizeof(float) + ES_WINDOW_FRAMES * (features) * sizeof(int16_t))
+  (sizeof(EsListener) + (labels) * sizeof(float) + ES_WINDOW_FRAMES * (features) * sizeof(uint16_t))
 
 /* Starts, or starts again, in ES_LISTENER_BYTES of the caller's memory, aligned to 8 bytes. */
 EsListener *es_listener_init(void *memory, const EsListenerConfig *config);

@@ -1,0 +1,120 @@
+"""`edgesmith predict` for recordings: the chip's own listener, on this computer or on a board."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from edgesmith import progress
+from edgesmith.commands.loading import Model
+from edgesmith.compiler.graph import Array
+from edgesmith.data.audio import stream_audio, to_pcm
+from edgesmith.features.listener import UNKNOWN, Decision, Listener
+from edgesmith.features.spec import SAMPLE_RATE
+from edgesmith.report.tables import Table
+from edgesmith.targets import open_target
+
+Hear = Callable[[Iterable[Array]], Iterator[Decision]]
+
+_SHARES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One recording."""
+
+    file: Path
+    labels: tuple[str, ...]
+    decisions: tuple[Decision, ...]
+
+    @property
+    def label(self) -> str | None:
+        """The steady verdict that held for the most windows, or None for silence."""
+        return self._name(self._votes()[0][0]) if self.decisions else None
+
+    @property
+    def score(self) -> float | None:
+        """The mean steady score while that verdict held."""
+        if not self.decisions:
+            return None
+        winner = self._votes()[0][0]
+        return fmean(decision.steady.score for decision in self.decisions if decision.steady.label == winner)
+
+    def shares(self) -> list[tuple[str, float]]:
+        """Each steady verdict and its share of the windows, largest first."""
+        return [(self._name(label), count / len(self.decisions)) for label, count in self._votes()]
+
+    def record(self) -> dict[str, Any]:
+        windows = [
+            {
+                "start": decision.start,
+                "label": self._name(decision.window.label),
+                "score": round(decision.window.score, 4),
+                "best": self._name(decision.window.best),
+                "steady": {"label": self._name(decision.steady.label), "score": round(decision.steady.score, 4)},
+            }
+            for decision in self.decisions
+        ]
+        score = self.score
+        return {"file": str(self.file), "label": self.label, "score": score and round(score, 4), "windows": windows}
+
+    def _votes(self) -> list[tuple[int, int]]:
+        # Newest first, so that a tie goes to the verdict that had heard more.
+        return Counter(decision.steady.label for decision in reversed(self.decisions)).most_common()
+
+    def _name(self, label: int) -> str:
+        return "unknown" if label == UNKNOWN else self.labels[label]
+
+
+@dataclass(frozen=True)
+class AudioPredictions:
+    recordings: tuple[Heard, ...]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [heard.record() for heard in self.recordings]
+
+    def __rich__(self) -> Table:
+        rows = [
+            (
+                heard.file,
+                heard.label or "(silence)",
+                heard.score,
+                len(heard.decisions),
+                ", ".join(f"{name} {share:.0%}" for name, share in heard.shares()[1 : 1 + _SHARES_SHOWN]),
+            )
+            for heard in self.recordings
+        ]
+        columns = ["File", "Label", "Score", "Windows", *(["Also heard"] if any(row[-1] for row in rows) else [])]
+        return Table(columns, [row[: len(columns)] for row in rows])
+
+
+def predict_audio(model: Model, files: Sequence[Path], *, on: str = "host") -> AudioPredictions:
+    assert model.bundle is not None
+    with listening(model, on) as hear, progress.task("Listening") as task:
+
+        def blocks(file: Path) -> Iterator[Array]:
+            for block in stream_audio(file):
+                task.advance(len(block) / SAMPLE_RATE, status=f"seconds heard, now {file.name}")
+                yield block
+
+        return AudioPredictions(tuple(Heard(file, model.bundle.labels, tuple(hear(blocks(file)))) for file in files))
+
+
+@contextmanager
+def listening(model: Model, on: str = "host") -> Iterator[Hear]:
+    """A function from one recording, as blocks of 16 kHz samples at full scale 1, to the listener's decisions.
+
+    A board does everything itself. Any other target runs the network, and this computer the rest.
+    """
+    assert model.bundle is not None
+    with open_target(on, model.graph) as target:
+        if listen := getattr(target, "listen", None):
+            yield lambda blocks: map(Decision.unpack, listen(map(to_pcm, blocks)))
+        else:
+            listener = Listener(model.bundle, model.graph)
+            yield lambda blocks: (
+                listener.decide(target.run([features[None]])[0]) for features in listener.windows(map(to_pcm, blocks))
+            )

@@ -1,0 +1,139 @@
+"""The listener as C source: a bundle's tables and settings, with the runtime files that read them."""
+
+import numpy as np
+
+from edgesmith.bundle import Bundle
+from edgesmith.compiler.ctext import array, number, runtime_files
+from edgesmith.compiler.graph import Array, Graph, Tensor
+from edgesmith.errors import UserError
+from edgesmith.features.spec import FFT_SIZE, FRAME_SAMPLES, WINDOW_FRAMES, FrontEnd
+
+_POINTS = FFT_SIZE // 2
+_LEAST_SCALE = 1e-4  # With a finer input step, a feature could overflow an int32 on its way to int8.
+
+_HEADER = """\
+/* How {name} listens, for es_listener_init. Written by edgesmith. */
+#ifndef {macro}_LISTENER_H
+#define {macro}_LISTENER_H
+
+#include "es_listener.h"
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+
+#define {macro}_LISTENER_BYTES ES_LISTENER_BYTES({features}, {labels})
+
+extern const EsListenerConfig {name}_listener_config;
+
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+"""
+
+_SOURCE = """\
+/* The front end's tables, which es_frontend.h describes. Written by edgesmith. */
+#include "{name}_listener.h"
+
+{tables}
+
+const EsListenerConfig {name}_listener_config = {{
+    .front_end = {{
+{front_end}
+    }},
+    .gate = {{.deviations = {deviations}, .pause_frames = {gate.pause_frames}, .least_frames = {gate.least_frames}}},
+    .input = {input},
+    .output = {output},
+    .labels = {labels},
+    .threshold = {threshold},
+}};
+"""
+
+
+def listener_files(bundle: Bundle, graph: Graph, name: str = "model") -> dict[str, str]:
+    """NAME_listener.h, NAME_listener.c and their runtime, for a model whose tensors are those of `graph`."""
+    front_end = _checked_front_end(bundle, graph)
+    first_bin, tables = _tables(front_end)
+    fields = {
+        "bands": front_end.bands,
+        "features": front_end.features,
+        "levelled": front_end.levelled,
+        "frame_step": front_end.features if front_end.time_first else 1,
+        "feature_step": 1 if front_end.time_first else WINDOW_FRAMES,
+        "frame_floor": number(10 ** (front_end.frame_floor_db / 10)),
+        "window_floor_db": number(front_end.window_floor_db),
+        "mean_share": number(front_end.mean_share),
+        "first_bin": first_bin,
+        **{table: table for table in tables},
+    }
+    labels = len(bundle.labels)
+    header = _HEADER.format(name=name, macro=name.upper(), features=front_end.features, labels=labels)
+    source = _SOURCE.format(
+        name=name,
+        tables="\n\n".join(array(table, values) for table, values in tables.items()),
+        front_end="\n".join(f"        .{field} = {value}," for field, value in fields.items()),
+        gate=front_end.gate,
+        deviations=number(front_end.gate.deviations),
+        input=_encoding(graph.visible_inputs[0]),
+        output=_encoding(graph.visible_outputs[0]),
+        labels=labels,
+        threshold=number(bundle.threshold or 0.0),
+    )
+    return {f"{name}_listener.h": header, f"{name}_listener.c": source, **runtime_files("es_listener.h")}
+
+
+def _checked_front_end(bundle: Bundle, graph: Graph) -> FrontEnd:
+    """The C trusts these sizes, so a bundle that was edited must not get past here."""
+    front_end, inputs, outputs = bundle.front_end, graph.visible_inputs, graph.visible_outputs
+    if front_end is None:
+        raise UserError("This bundle was not trained on audio. Give one that `edgesmith train` made from recordings.")
+    if not all(tensor.dtype in (np.int8, np.float32) for tensor in (*inputs, *outputs)):
+        raise UserError("An audio model runs as int8 or float32. Give one of those as --format.")
+    if (
+        [tensor.size for tensor in inputs] != [WINDOW_FRAMES * front_end.features]
+        or [tensor.size for tensor in outputs] != [len(bundle.labels) + bundle.background]
+        or any(tensor.dtype == np.int8 and tensor.scale < _LEAST_SCALE for tensor in (*inputs, *outputs))
+    ):
+        raise UserError(
+            "The bundle's front end and labels do not match its model. Make it again with `edgesmith train`."
+        )
+    return front_end
+
+
+def _tables(front_end: FrontEnd) -> tuple[int, dict[str, Array]]:
+    """The bin where the mel filters start, and each table by its field in EsFrontEndConfig."""
+    # Samples arrive at full scale 2^31, and untangling the real FFT doubles each bin.
+    taper = np.pad(front_end.taper, (0, FFT_SIZE - FRAME_SAMPLES)) * 2.0**-32
+    places = np.asarray(front_end.mel_places)
+    used = np.flatnonzero((places > 0) & (places < front_end.bands + 1))
+    rise, corners = np.modf(places[used])
+    floats = {
+        "taper": taper.reshape(4, -1, 2)[[0, 2, 1, 3]].swapaxes(0, 1),
+        "twiddles": _turns(np.outer(np.arange(_POINTS // 4), [1, 2, 3]) / _POINTS),
+        "turns": _turns(np.arange(1, _POINTS // 2 + 1) / FFT_SIZE),
+        "rise": rise,
+        **({"dct": np.asarray(front_end.dct)} if front_end.dct else {}),
+        "mean": np.asarray(front_end.mean),
+        "inverse_deviation": 1 / np.asarray(front_end.deviation),
+    }
+    integers = {
+        "order": np.arange(_POINTS).reshape(4, 4, 4, 4).T,  # Base-4 digits, reversed.
+        "widths": np.bincount(corners.astype(int), minlength=front_end.bands + 1),
+    }
+    return int(used[0]), {
+        **{name: values.astype(np.float32) for name, values in floats.items()},
+        **{name: values.astype(np.uint8) for name, values in integers.items()},
+    }
+
+
+def _turns(fractions: Array) -> Array:
+    """Real and imaginary parts of a clockwise rotation by each fraction of a circle."""
+    angles = -2 * np.pi * fractions
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1).round(12) + 0.0
+
+
+def _encoding(tensor: Tensor) -> str:
+    scale, zero_point = (tensor.scale, tensor.zero_point) if tensor.dtype == np.int8 else (0.0, 0)
+    return f"{{.scale = {number(scale)}, .zero_point = {zero_point}}}"

@@ -1,0 +1,49 @@
+"""Sounds, and bundles that need no training, for tests of the listener."""
+
+from functools import cache
+
+import numpy as np
+
+from edgesmith.bundle import Bundle
+from edgesmith.compiler.graph import Graph, Tensor
+from edgesmith.features import design, frames
+from edgesmith.features.spec import SAMPLE_RATE
+
+
+def hiss(seconds, dbfs, seed=0):
+    return np.random.default_rng(seed).normal(0, 10 ** (dbfs / 20), round(seconds * SAMPLE_RATE)).astype(np.float32)
+
+
+def tone(seconds, dbfs, hertz=1000):
+    time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    return (np.sqrt(2) * 10 ** (dbfs / 20) * np.sin(2 * np.pi * hertz * time)).astype(np.float32)
+
+
+def voice(seconds, dbfs, pitch=120):
+    """A buzz that swells four times a second, as syllables do."""
+    time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
+    buzz = sum(np.sin(2 * np.pi * pitch * n * time + n * n) / n for n in range(1, 7000 // pitch))
+    return at_level(buzz * (1.2 - np.cos(2 * np.pi * 4 * time)), dbfs)
+
+
+def at_level(samples, dbfs):
+    return (samples * 10 ** (dbfs / 20) / samples.std()).astype(np.float32)
+
+
+@cache
+def front_end(*args, **options):
+    """Standardised on a few sounds, so that its features span the int8 range."""
+    plain = design.front_end(*args, **options)
+    sounds = np.stack([voice(1, -30), voice(1, -30, 210), hiss(1, -30)])
+    return design.standardised(plain, frames.mel_energies(plain, sounds))
+
+
+def bundle_for(front_end, labels=("a", "b"), **fields):
+    return Bundle(kind="audio", model="test", labels=labels, front_end=front_end, **fields)
+
+
+def graph_for(bundle, dtype="int8", scale=0.03, zero_point=-5):
+    """Only the edges of a model, which is all that the listener knows of it."""
+    outputs = len(bundle.labels) + bundle.background
+    features = Tensor(0, "features", (1, *bundle.front_end.input_shape), np.dtype(dtype), (scale,), (zero_point,))
+    return Graph((), (features,), (Tensor(1, "scores", (1, outputs), np.dtype(dtype), (1 / 256,), (-128,)),))
