@@ -14,3 +14,5 @@ MAX_RECORDING_HOURS = 24
 MAX_SEQUENCE_FILE_BYTES = 256 * MIB  # A .ts or CSV file.
 MAX_CHANNELS = 1_024  # Values in one step of a sequence.
 MAX_SEQUENCE_CLASSES = 1_000
+
+MAX_KERAS_BYTES = 512 * MIB  # A .keras or .h5 file, unpacked: float32 weights, and twice that for an optimizer.
