@@ -1,0 +1,112 @@
+"""An audio classifier from a split: trained, converted, given a threshold, and scored as the chip would run it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgesmith import progress
+from edgesmith.bundle import Bundle
+from edgesmith.compiler.graph import Array, Graph
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.data.folders import UNKNOWN
+from edgesmith.data.speech import Speech, mostly_short
+from edgesmith.data.splits import Split
+from edgesmith.features.frames import model_inputs
+from edgesmith.features.spec import FrontEnd
+from edgesmith.models.audio import Network, train_network
+from edgesmith.models.recipes import Recipe
+from edgesmith.models.threshold import choose_threshold
+from edgesmith.quantize import Converted, convert_model
+from edgesmith.quantize.examples import dequantize, quantize
+from edgesmith.targets import open_target
+
+FORMATS = ("float32", "int8")
+
+_WINDOWS_AT_ONCE = 512
+_SHORT_PAUSE_FRAMES = 12  # A keyword is answered this long after it ends.
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A row for each window."""
+
+    true: Array  # A position in the labels, or one past them for background audio.
+    scores: Array  # (windows, labels)
+
+    @property
+    def best(self) -> Array:
+        return np.asarray(self.scores.argmax(axis=1))
+
+    @property
+    def score(self) -> Array:
+        return np.asarray(self.scores.max(axis=1))
+
+    @property
+    def known(self) -> Array:
+        return self.true < self.scores.shape[1]
+
+    @property
+    def right(self) -> Array:
+        return np.asarray(self.best == self.true)
+
+    def accuracy(self, threshold: float = 0) -> float:
+        """The percentage of the known classes' windows that get the right name."""
+        return 100 * float((self.right & (self.score >= threshold))[self.known].mean())
+
+    def strangers_named(self, threshold: float) -> float:
+        return 100 * float((self.score >= threshold)[~self.known].mean())
+
+
+@dataclass(frozen=True)
+class Classifier:
+    network: Network
+    converted: Converted
+    bundle: Bundle
+
+    @classmethod
+    def train(cls, recipe: Recipe, front_end: FrontEnd, split: Split, seed: int) -> "Classifier":
+        """Nothing here reads `split.test`."""
+        if short_sounds := mostly_short([part for part in split.train if part.label != UNKNOWN]):
+            gate = front_end.gate.model_copy(update={"pause_frames": _SHORT_PAUSE_FRAMES})
+            front_end = front_end.model_copy(update={"gate": gate})
+        network = train_network(recipe, front_end, split.train, seed)
+        with progress.task("Converting to int8"):
+            converted = convert_model(network.model, network.examples)
+        bundle = Bundle(
+            kind="audio",
+            model=recipe.name,
+            labels=tuple(label for label in network.classes if label != UNKNOWN),
+            seed=seed,
+            background=UNKNOWN in network.classes,
+            front_end=network.front_end,
+        )
+        classifier = cls(network, converted, bundle)
+        held = classifier.answer(split.calibration)
+        threshold = choose_threshold(held.score[held.right], held.score[~held.known], short_sounds=short_sounds)
+        return replace(classifier, bundle=bundle.model_copy(update={"threshold": threshold}))
+
+    @property
+    def threshold(self) -> float:
+        return self.bundle.threshold or 0
+
+    def graph(self, format: str = "int8") -> Graph:
+        return read_tflite(self.converted.int8 if format == "int8" else self.converted.float32)
+
+    def inputs(self, speech: Sequence[Speech], graph: Graph) -> Iterator[Array]:
+        """Each window as `graph` takes it, a few hundred at a time."""
+        tensor = graph.visible_inputs[0]
+        windows = [(part, rows) for part in speech for rows in part.windows]
+        for first in range(0, len(windows), _WINDOWS_AT_ONCE):
+            energies = np.stack([part.energies[rows] for part, rows in windows[first : first + _WINDOWS_AT_ONCE]])
+            yield quantize(tensor, model_inputs(self.network.front_end, energies)[:, None])
+
+    def answer(self, speech: Sequence[Speech], format: str = "int8") -> Answers:
+        """Run the compiled model on this computer."""
+        graph, count = self.graph(format), len(self.bundle.labels)
+        with open_target("host", graph) as target:
+            outputs = [target.run([inputs])[0][:, 0, :count] for inputs in self.inputs(speech, graph)]
+        positions = {label: position for position, label in enumerate(self.bundle.labels)}
+        true = [positions.get(part.label, count) for part in speech for _ in part.windows]
+        scores = dequantize(graph.visible_outputs[0], np.concatenate(outputs or [np.zeros((0, count))]))
+        return Answers(np.array(true, np.intp), scores)

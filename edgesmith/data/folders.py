@@ -1,0 +1,78 @@
+"""Finding the recordings in a folder per class."""
+
+import os
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgesmith import progress
+from edgesmith.data.audio import SUFFIXES
+from edgesmith.errors import UserError
+
+UNKNOWN = "unknown"  # The label of background audio: other people and noise.
+
+_NOTES = {".csv", ".db", ".html", ".ini", ".json", ".log", ".md", ".rtf", ".tsv", ".txt", ".xml", ".yaml", ".yml"}
+_LAYOUT = "Give each class a folder of its own, as in voices/ada/1.wav and voices/bob/1.wav."
+
+
+@dataclass(frozen=True)
+class AudioFile:
+    path: Path
+    label: str
+    session: str  # The sub-folder of the class that holds it, or "".
+
+
+def class_files(root: Path, *, skip: Collection[Path] = ()) -> list[AudioFile]:
+    """The recordings in each folder of `root` but those in `skip`. A folder named "unknown" is background audio."""
+    skipped = {path.resolve() for path in skip}
+    contents = [path for path in entries(root) if path.resolve() not in skipped]
+    folders = [path for path in contents if path.is_dir()]
+    if not folders:
+        raise UserError(f"{root} has no class folders. {_LAYOUT}")
+    if loose := [path for path in contents if path.suffix.lower() in SUFFIXES and path not in folders]:
+        progress.warn(f"These recordings are in no class folder, and are not used: {listing(loose)}.")
+    return [file for folder in folders for file in audio_files(folder, class_label(folder))]
+
+
+def audio_files(folder: Path, label: str) -> list[AudioFile]:
+    """The recordings at any depth, in the same order on every system."""
+    paths = list(walk(folder))
+    if others := [path for path in paths if path.suffix and path.suffix.lower() not in SUFFIXES | _NOTES]:
+        progress.warn(f"These files are not named as audio, and are not used: {listing(others)}.")
+    found = [
+        AudioFile(path, label, "".join(path.relative_to(folder).parts[:-1][:1]))
+        for path in paths
+        if path.suffix.lower() in SUFFIXES
+    ]
+    if not found:
+        raise UserError(f"{folder} holds no recordings. Put audio files such as WAV or MP3 in it, or remove it.")
+    return found
+
+
+def listing(items: Collection[object], most: int = 10) -> str:
+    return ", ".join(map(str, list(items)[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def class_label(folder: Path) -> str:
+    if any(unicodedata.category(character) == "Cs" for character in folder.name):
+        raise UserError(f"The name of the folder {os.fsencode(folder)!r} is not valid Unicode. Rename it.")
+    label = unicodedata.normalize("NFC", folder.name)  # macOS stores an accent apart from its letter.
+    return UNKNOWN if label.casefold() == UNKNOWN else label
+
+
+def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterable[Path]:
+    if folder.resolve() in above:  # A link that leads back up.
+        return
+    for path in entries(folder):
+        yield from walk(path, above | {folder.resolve()}) if path.is_dir() else [path]
+
+
+def entries(folder: Path) -> list[Path]:
+    """In order of name, without hidden files and what macOS adds to archives."""
+    try:
+        names = [path.name for path in folder.iterdir()]
+    except OSError as error:
+        fix = "Check its permissions" if isinstance(error, PermissionError) else "Give a folder of recordings"
+        raise UserError(f"Cannot read the folder {folder}: {error.strerror}. {fix}.") from error
+    return [folder / name for name in sorted(names) if not name.startswith(".") and name != "__MACOSX"]

@@ -1,0 +1,60 @@
+"""The training loop: the same seed gives the same model."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgesmith import progress
+from edgesmith.quantize.tensorflow import keras, tf
+
+Batch = tuple[NDArray[Any], ...]
+History = dict[str, list[float]]
+
+_EPOCHS = 25  # Points on the training curve. Batches are drawn afresh, so an epoch is only a number of steps.
+_WARM_UP = 0.05
+
+
+def seed_everything(seed: int) -> None:
+    """Call before building a model."""
+    # Networks this small gain nothing from more threads, and the order of their sums would depend on the core count.
+    with suppress(RuntimeError):  # TensorFlow is already running, with the caller's settings.
+        tf.config.threading.set_intra_op_parallelism_threads(1)
+    keras.backend.clear_session()
+    keras.utils.set_random_seed(seed)
+    tf.config.experimental.enable_op_determinism()
+
+
+def fit(
+    model: keras.Model,
+    batches: Iterator[Batch],
+    *,
+    steps: int,
+    loss: keras.losses.Loss,
+    learning_rate: float,
+    weight_decay: float,
+    **optimizer_options: float,
+) -> History:
+    """Train a classifier with AdamW on a cosine schedule. Nothing stops early, so no data has to be held out for it."""
+    steps_per_epoch = -(-steps // _EPOCHS)
+    steps = steps_per_epoch * _EPOCHS
+    warm_up = round(_WARM_UP * steps)
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, steps - warm_up, warmup_target=learning_rate, warmup_steps=warm_up
+    )
+    optimizer = keras.optimizers.AdamW(schedule, weight_decay=weight_decay, **optimizer_options)
+    model.compile(optimizer, loss, metrics=["accuracy"], jit_compile=True, steps_per_execution=min(steps_per_epoch, 20))
+    with progress.task("Training", _EPOCHS) as task:
+        show = keras.callbacks.LambdaCallback(
+            on_epoch_end=lambda _, logs: task.advance(status=f"loss {logs['loss']:.3f}")
+        )
+        history: History = model.fit(
+            batches, epochs=_EPOCHS, steps_per_epoch=steps_per_epoch, callbacks=[show], shuffle=False, verbose=0
+        ).history
+    return history
+
+
+def one_hot(classes: NDArray[np.integer[Any]], count: int) -> NDArray[np.float32]:
+    return (classes[:, None] == np.arange(count)).astype(np.float32)

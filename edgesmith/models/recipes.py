@@ -1,0 +1,64 @@
+"""How each audio model is trained. docs/voices.md says how the settings were chosen."""
+
+from dataclasses import dataclass
+
+from edgesmith.data.augment import BATCH, Augmentation
+from edgesmith.errors import UserError
+from edgesmith.features import design
+from edgesmith.features.spec import FrontEnd, Gate
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    bands: int
+    coefficients: int | None
+    augmentation: Augmentation
+    passes: int  # Over the training windows, within the limits of `step_range`.
+    step_range: tuple[int, int]
+    learning_rate: float
+    weight_decay: float
+    label_smoothing: float  # Also keeps scores off the ends of an int8 softmax, where a threshold cannot part them.
+    mean_share: float = 0
+
+    def front_end(self) -> FrontEnd:
+        return design.front_end(
+            self.bands, self.coefficients, taper=("tukey", 0.6), mean_share=self.mean_share, gate=Gate(pause_frames=48)
+        )
+
+    def steps(self, windows: int) -> int:
+        least, most = self.step_range
+        return min(max(self.passes * windows // BATCH, least), most)
+
+
+COMPACT = Recipe(
+    "compact",
+    bands=64,
+    coefficients=None,
+    augmentation=Augmentation(
+        warp=0.025, echoing=0.3, colour_db=1.5, noisy=0.6, masked_bands=12, noise_alone=0.05, far_voices=0.05
+    ),
+    passes=100,
+    step_range=(3000, 30_000),
+    learning_rate=6e-3,
+    weight_decay=0.05,
+    label_smoothing=0.1,
+)
+MFCC_CNN = Recipe(
+    "mfcc-cnn",
+    bands=40,
+    coefficients=12,
+    augmentation=Augmentation(rolled=1, noisy=0.2, snr_db=(15, 40)),
+    passes=30,
+    step_range=(1000, 8000),
+    learning_rate=4e-3,
+    weight_decay=0.1,
+    label_smoothing=0.0,
+)
+RECIPES = {recipe.name: recipe for recipe in (COMPACT, MFCC_CNN)}
+
+
+def find_recipe(name: str | None) -> Recipe:
+    if name is not None and name not in RECIPES:
+        raise UserError(f"There is no audio model named {name!r}. Choose {' or '.join(RECIPES)}.")
+    return RECIPES[name or COMPACT.name]
