@@ -8,7 +8,6 @@ from typing import Any
 
 from rich.console import RenderableType
 from rich.segment import Segment
-from rich.text import Text
 
 from edgesmith import files, progress
 from edgesmith.bundle import FLOAT32, INT8, KERAS, REPORT, Bundle
@@ -18,28 +17,19 @@ from edgesmith.errors import UserError
 from edgesmith.firmware.chip import demands
 from edgesmith.report import sections
 from edgesmith.report.findings import Findings
-from edgesmith.report.html import Command, Section, Verdict, render_report
-from edgesmith.report.tables import Table
+from edgesmith.report.html import Command, Section, render_report
 
 
 @dataclass(frozen=True)
 class Finished:
     bundle: Bundle
     findings: Findings = field(repr=False)
-    scores: Table = field(repr=False)
-    fit: Verdict
-    next_command: Command
     sections: Sequence[Section] = field(repr=False)  # The report's, for a pipeline to put in its own.
+    next_command: Command
 
     def __rich_console__(self, *_: object) -> Iterator[RenderableType | Segment]:
-        yield self.scores
-        yield ""
-        for line in filter(None, [self.findings.method, *self.findings.notes]):
-            yield Text(line)
-        for warning in self.findings.warnings:
-            yield Text(f"Warning: {warning}", style="yellow")
-        yield Text(self.fit.text, style="" if self.fit.good else "yellow")
-        yield ""
+        scores, chip = self.sections[:2]
+        yield from (scores, "", chip, "")
         yield Segment(f"Report: {self.bundle.folder / REPORT}\n")  # Not wrapped, so that it can be copied.
         yield Segment(f"Next:   {self.next_command}\n")
 
@@ -60,19 +50,15 @@ def finish_bundle(
         try:
             program = compile_graph(graph)
         except UserError as error:
-            fit = Verdict(f"The compiled engine cannot run this model. {error}", good=False)
-            chip = [Section("On the ESP32", [fit])]
+            chip = [sections.unsupported(str(error))]
             next_command = Command([*next_command.words, "--engine", "tflm"])
         else:
             needs = demands(program, bundle.kind)
-            fit = sections.verdict(needs)
             chip = [sections.fit(needs), sections.cost(program), sections.memory(program)]
-            if not fit.good:
+            if not all(demand.fits for demand in needs):
                 next_command = Command(["edgesmith", "inspect", folder])
-
-        scores = sections.scores_table(findings, {"float32": len(float32), "int8": len(int8)})
         report = [
-            sections.comparison(findings, scores),
+            sections.comparison(findings, {"float32": len(float32), "int8": len(int8)}),
             chip[0],
             sections.next_step(next_command),
             sections.classes(findings.confusion),
@@ -83,7 +69,7 @@ def finish_bundle(
         ]
         page = render_report(f"{folder.absolute().name}: {bundle.model}", report)
         contents = {INT8: int8, FLOAT32: float32, KERAS: _keras_file(keras_model)}
-        return Finished(bundle.save(folder, contents, page), findings, scores, fit, next_command, report)
+        return Finished(bundle.save(folder, contents, page), findings, report, next_command)
 
 
 def _keras_file(model: Any) -> bytes:

@@ -5,12 +5,14 @@ import math
 import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 
 import jinja2
+from rich.console import RenderableType
+from rich.text import Text
 
 from edgesmith.report.plots import Plot
 from edgesmith.report.tables import Table
@@ -44,6 +46,16 @@ Part = str | Table | Plot | Command | Verdict
 class Section:
     title: str
     parts: Sequence[Part]
+
+    def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
+        """Everything but the plots."""
+        for part in self.parts:
+            if isinstance(part, Table):
+                yield part
+            elif isinstance(part, Verdict):
+                yield Text(part.text, style="green" if part.good else "yellow")
+            elif not isinstance(part, Plot):
+                yield Text(str(part))
 
 
 def render_report(title: str, sections: Sequence[Section]) -> str:

@@ -1,6 +1,7 @@
 """Plots, each small enough to read on a phone. They draw without a display, and leave Matplotlib's settings alone."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import LogFormatter, MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from edgesmith.compiler.program import Program
@@ -39,7 +40,7 @@ _STYLE: dict[Any, Any] = {
 }
 _ROLES = {"tensor": "Whole tensor", "rows": "Streamed rows", "scratch": "Scratch", "state": "State"}
 _MAX_COUNTED_CLASSES = 12
-_MAX_NAMED_CLASSES = 30
+MAX_NAMED_CLASSES = 24
 _MAX_NAME_LENGTH = 16
 
 
@@ -76,7 +77,7 @@ def confusion(matrix: Confusion, title: str = "Confusion matrix") -> Plot:
     shares = 100 * matrix.counts / np.maximum(matrix.counts.sum(axis=1, keepdims=True), 1)
     image = axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 100), interpolation="none")
     axes.spines[:].set_visible(False)
-    if count <= _MAX_NAMED_CLASSES:
+    if count <= MAX_NAMED_CLASSES:
         names = [_shorten(label) for label in matrix.labels]
         upright = count * (max(map(len, names)) + 1) <= 40
         slant: dict[str, Any] = {} if upright else {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
@@ -105,12 +106,14 @@ def curves(
         for values in series.values()
     ]
     axes.set(xlabel=x_label, ylabel=y_label)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(_whole_numbers())
     axes.grid()
     if log:
         axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        axes.yaxis.set_major_locator(LogLocator(subs=[1, 2, 5] if high < 1000 * low else [1]))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.yaxis.set_minor_formatter(LogFormatter())
+        axes.yaxis.set_minor_formatter(NullFormatter())
     _legend(plot, lines, list(series))
     return plot
 
@@ -134,13 +137,25 @@ def bars(categories: Sequence[str], series: Mapping[str, Sequence[float | None]]
 
 
 @_styled()
+def by_layer(values: Sequence[float], title: str, y_label: str) -> Plot:
+    """The outline of a column of figures that is too long to take in."""
+    plot, axes = _start(title, height=3)
+    axes.stairs(values, np.arange(len(values) + 1) - 0.5, fill=True)
+    axes.set(xlabel="Layer", ylabel=y_label)
+    axes.xaxis.set_major_locator(_whole_numbers())
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    axes.margins(x=0)
+    return plot
+
+
+@_styled()
 def features(values: ArrayLike, title: str, seconds: float = 1.0, y_label: str = "Coefficient") -> Plot:
     """`values` is [bands, frames]."""
     plot, axes = _start(title, height=3)
     extent = (0, seconds, -0.5, np.shape(values)[0] - 0.5)
     image = axes.imshow(values, origin="lower", aspect="auto", cmap="magma", extent=extent, interpolation="none")
     axes.set(xlabel="Time, s", ylabel=y_label)
-    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.yaxis.set_major_locator(_whole_numbers())
     plot.figure.colorbar(image)
     return plot
 
@@ -148,8 +163,7 @@ def features(values: ArrayLike, title: str, seconds: float = 1.0, y_label: str =
 @_styled()
 def traces(series: Mapping[str, Sequence[float]], title: str, x_label: str = "Step") -> Plot:
     """Signals over the same steps, one above another."""
-    plot = Plot(title, Figure((_WIDTH, 1 + 0.8 * len(series))))
-    plot.figure.suptitle(title, wrap=True)
+    plot = _blank(title, height=1 + 0.8 * len(series))
     rows = plot.figure.subplots(len(series), sharex=True, sharey=True, squeeze=False)[:, 0]
     for position, (axes, (name, values)) in enumerate(zip(rows, series.items(), strict=True)):
         axes.step(range(len(values)), values, where="mid", color=f"C{position}")
@@ -181,17 +195,26 @@ def memory_plan(program: Program, title: str = "Memory plan") -> Plot:
     names.append(f"Arena: {program.arena_bytes:,} B")
     axes.set(xlabel="Layer", ylabel="Offset in the arena, bytes")
     axes.set(xlim=(-0.5, max(len(program.layers), 1) - 0.5), ylim=(0, 1.04 * max(program.arena_bytes, 1)))
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.xaxis.set_major_locator(_whole_numbers())
+    axes.yaxis.set_major_locator(_whole_numbers())
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     _legend(plot, handles, names)
     return plot
 
 
-def _start(title: str, height: float = 3.6) -> tuple[Plot, Axes]:
+def _blank(title: str, height: float) -> Plot:
     figure = Figure((_WIDTH, height))
-    figure.suptitle(title, wrap=True)
-    return Plot(title, figure), figure.add_subplot()
+    figure.suptitle(textwrap.fill(title, 46))
+    return Plot(title, figure)
+
+
+def _start(title: str, height: float = 3.6) -> tuple[Plot, Axes]:
+    plot = _blank(title, height)
+    return plot, plot.figure.add_subplot()
+
+
+def _whole_numbers() -> MaxNLocator:
+    return MaxNLocator(7, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
 
 
 def _legend(plot: Plot, handles: Sequence[Any], names: Sequence[str]) -> None:

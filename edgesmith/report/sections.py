@@ -11,8 +11,11 @@ from edgesmith.report.findings import Confusion, Findings
 from edgesmith.report.html import Command, Part, Section, Verdict
 from edgesmith.report.tables import Table
 
+_SCREENFUL = 16  # Rows.
+_LARGEST_BLOCKS = 8
 
-def scores_table(findings: Findings, sizes: Mapping[str, int]) -> Table:
+
+def comparison(findings: Findings, sizes: Mapping[str, int]) -> Section:
     """A row for each format, with the size of its .tflite file if it has one."""
     measures = list(dict.fromkeys(measure for scores in findings.scores.values() for measure in scores))
     rows = [
@@ -20,28 +23,25 @@ def scores_table(findings: Findings, sizes: Mapping[str, int]) -> Table:
         for format in dict.fromkeys([*findings.scores, *sizes])
     ]
     small = [name for name in measures if all(abs(scores.get(name, 0)) < 1 for scores in findings.scores.values())]
-    return Table(["Format", *measures, ".tflite, bytes"], rows, formats=dict.fromkeys(small, "{:.3g}"))
-
-
-def comparison(findings: Findings, scores: Table) -> Section:
+    table = Table(["Format", *measures, ".tflite, bytes"], rows, formats=dict.fromkeys(small, "{:.3g}"))
     warnings = [Verdict(warning, good=False) for warning in findings.warnings]
-    return Section("Float against int8", [*warnings, scores, *filter(None, [findings.method, *findings.notes])])
+    return Section("Float against int8", [table, *filter(None, [findings.method, *findings.notes]), *warnings])
 
 
-def verdict(demands: Sequence[Demand]) -> Verdict:
-    exceeded = [demand for demand in demands if not demand.fits]
-    figures = "; ".join(f"{d.name}: {d.needed:,} of {d.available:,} bytes" for d in exceeded or demands)
-    return Verdict(f"{'Does not fit' if exceeded else 'Fits'} a plain ESP32 ({figures}).", good=not exceeded)
+def unsupported(reason: str) -> Section:
+    return Section("On the ESP32", [Verdict("The compiled engine cannot run this model.", good=False), reason])
 
 
 def fit(demands: Sequence[Demand]) -> Section:
+    fits = all(demand.fits for demand in demands)
+    verdict = "The model fits a plain ESP32." if fits else "The model does not fit a plain ESP32. Make it smaller."
     table = Table(
         ["Resource", "Needed, bytes", "Available, bytes", "Used"],
         [[demand.name, demand.needed, demand.available, demand.needed / demand.available] for demand in demands],
-        caption="Estimated for the compiled engine from the model's sizes, not measured on a board.",
+        caption="Worked out for the compiled engine, not measured on a board.",
         formats={"Used": "{:.1%}"},
     )
-    return Section("On the ESP32", [verdict(demands), table])
+    return Section("On the ESP32", [Verdict(verdict, fits), table])
 
 
 def next_step(command: Command) -> Section:
@@ -64,7 +64,12 @@ def classes(confusion: Confusion | None) -> Section:
         for row, label in enumerate(labels)
     ]
     columns = ["Class", "Tested", "Right, %", "Most often taken for"]
-    table = Table(columns, rows, formats={"Right, %": "{:.1f}"}, bars=["Right, %"])
+    caption = ""
+    if len(labels) > plots.MAX_NAMED_CLASSES:
+        worst_first = np.argsort(-mistakes.sum(axis=1) / np.maximum(totals, 1), kind="stable")
+        columns, rows = [*columns, "Position"], [[*rows[row], row] for row in worst_first]
+        caption = f"All {len(rows):,} classes, the worst first."
+    table = Table(columns, rows, caption=caption, formats={"Right, %": "{:.1f}"}, bars=["Right, %"])
     return Section("Classes", [plots.confusion(confusion, "Confusion matrix, int8"), table])
 
 
@@ -82,16 +87,19 @@ def training(history: Mapping[str, Sequence[float]]) -> Section:
 def quantization(layer_errors: Sequence[tuple[str, float]]) -> Section:
     if not layer_errors:
         return Section("Quantization error", [])
-    rows = [[name, 100 * 10 ** (-snr / 20), snr if np.isfinite(snr) else None] for name, snr in layer_errors]
+    errors = [100 * 10 ** (-snr / 20) for _, snr in layer_errors]
+    rows = [[name, error, snr] for (name, snr), error in zip(layer_errors, errors, strict=True)]
+    worst = int(np.diff(errors, prepend=0).argmax())
+    summary = f"The error grows most at {rows[worst][0]}, to {errors[worst]:.2f}%, and ends at {errors[-1]:.2f}%."
     table = Table(
         ["Layer", "Error, %", "Signal to noise, dB"],
         rows,
         caption="The RMS difference between int8 and float32 at each layer's output, as a share of the spread of the "
-        "float values. Error builds up along the model, so look for the layer where it jumps.",
+        "float values. It includes the error of the layers before.",
         formats={"Signal to noise, dB": "{:.1f}"},
         bars=["Error, %"],
     )
-    return Section("Quantization error", [table])
+    return Section("Quantization error", [summary, table, *_outline(errors, "Error by layer", "Error, %")])
 
 
 def cost(program: Program) -> Section:
@@ -113,21 +121,25 @@ def cost(program: Program) -> Section:
         caption="Flash is the layer's constants. RAM is the part of the arena in use while the layer runs.",
         bars=figures,
     )
-    macs = sum(layer.macs for layer in program.layers)
+    macs = [layer.macs for layer in program.layers]
     total = (
-        f"One invocation takes {macs:,} multiply-accumulates (MACs) and reads {program.flash_bytes_read:,} bytes "
-        "of constants from flash."
+        f"One invocation takes {sum(macs):,} multiply-accumulates (MACs) and reads "
+        f"{program.flash_bytes_read:,} bytes of constants from flash."
     )
-    return Section("Cost per layer", [total, table])
+    return Section("Cost per layer", [total, table, *_outline(macs, "MACs by layer", "MACs")])
 
 
 def memory(program: Program) -> Section:
-    largest = sorted(program.blocks, key=lambda block: -block.size)[:8]
+    largest = sorted(program.blocks, key=lambda block: -block.size)[:_LARGEST_BLOCKS]
     table = Table(
-        ["Block", "Layers", "Bytes"],
-        [[block.name, "-".join(map(str, sorted({block.first, block.last}))), block.size] for block in largest],
+        ["Block", "From layer", "To layer", "Bytes"],
+        [[block.name, block.first, block.last, block.size] for block in largest],
         "Largest blocks",
         "The compiled engine keeps everything in one arena, and reuses a block's bytes after its last layer.",
         bars=["Bytes"],
     )
     return Section("Memory", [plots.memory_plan(program), table])
+
+
+def _outline(values: Sequence[float], title: str, label: str) -> list[Part]:
+    return [plots.by_layer(values, title, label)] if len(values) > _SCREENFUL else []

@@ -36,9 +36,7 @@ class Table:
         return [any(isinstance(row[column], Real) for row in self.rows) for column in range(len(self.columns))]
 
     def csv(self) -> str:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_csv_row, [self.columns, *self.rows]))
-        return text.getvalue()
+        return "".join(map(_csv_line, [self.columns, *self.rows]))
 
     def __rich__(self) -> rich.table.Table:
         table = rich.table.Table(
@@ -69,9 +67,11 @@ def _show(cell: object, template: str | None) -> str:
     return str(cell)
 
 
-def _csv_row(row: Sequence[object]) -> list[object]:
+def _csv_line(row: Sequence[object]) -> str:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
-    return [
+    line = io.StringIO()
+    csv.writer(line).writerow(
         f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
         for cell in row
-    ]
+    )
+    return line.getvalue().removesuffix("\r\n") + "\n"  # A writer that ends lines in "\n" would not quote "\r".
