@@ -48,6 +48,7 @@ def _load_bundle(folder: Path, format: str) -> Model:
     bundle = Bundle.load(folder)
     name = INT8 if format.lower() == "int8" else FLOAT32
     graph = _with_state(_read(folder / name, bundle.read(name)), bundle)
+    bundle.check_model(graph)
     if format.lower() in ("int8", "float32"):
         return Model(graph, bundle, format.lower())
     from edgesmith.qformat.graph import qformat_graph

@@ -21,6 +21,7 @@ SECTIONS {
   }
   /* QEMU slows down greatly when a program writes to a page that holds code. */
   .harness_data : ALIGN(0x1000) {
+    LONG(0) /* Makes it initialised data, whichever kind comes first. */
     *-sim.c.o(.data .data.* .bss .bss.*)
     *-sim_libc.c.o(.data .data.* .bss .bss.*)
     *-sim_start.S.o(.bss)

@@ -1,0 +1,1 @@
+"""What the project builds and measures itself with. None of it is installed."""
