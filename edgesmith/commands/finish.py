@@ -16,8 +16,9 @@ from edgesmith.compiler.reader import read_tflite
 from edgesmith.errors import UserError
 from edgesmith.firmware.chip import demands
 from edgesmith.report import sections
+from edgesmith.report.commands import Command
 from edgesmith.report.findings import Findings
-from edgesmith.report.html import Command, Section, render_report
+from edgesmith.report.html import Section, render_report
 
 
 @dataclass(frozen=True)

@@ -2,33 +2,17 @@
 
 import base64
 import math
-import os
-import shlex
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from pathlib import Path
 
 import jinja2
 from rich.console import RenderableType
 from rich.text import Text
 
+from edgesmith.report.commands import Command
 from edgesmith.report.plots import Plot
 from edgesmith.report.tables import Table
-
-
-@dataclass(frozen=True)
-class Command:
-    words: Sequence[str | Path]
-
-    def __str__(self) -> str:
-        """Quoted for this system's shell. A path that starts with "-" would read as an option."""
-        words = [
-            f".{os.sep}{word}" if isinstance(word, Path) and str(word).startswith("-") else str(word)
-            for word in self.words
-        ]
-        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 from edgesmith.compiler.program import Program
 from edgesmith.firmware.chip import Demand
 from edgesmith.report import plots
+from edgesmith.report.commands import Command
 from edgesmith.report.findings import Confusion, Findings
-from edgesmith.report.html import Command, Part, Section, Verdict
+from edgesmith.report.html import Part, Section, Verdict
 from edgesmith.report.tables import Table
 
 _SCREENFUL = 16  # Rows.

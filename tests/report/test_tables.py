@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from rich.console import Console
 
+from edgesmith.report.commands import Command
 from edgesmith.report.findings import Confusion
-from edgesmith.report.html import Command
 from edgesmith.report.tables import Table
 from tests.support.reports import AWKWARD
 

@@ -6,8 +6,8 @@ from edgesmith.compiler.graph import Node, Tensor
 from edgesmith.compiler.program import Block, Layer, Program
 from edgesmith.firmware.chip import demands
 from edgesmith.report import sections
+from edgesmith.report.commands import Command
 from edgesmith.report.findings import Confusion, Findings
-from edgesmith.report.html import Command
 
 AWKWARD = ['O\'Neil "Jr"', "100% $5 $x_", "*/ <b>no</b>", "Zoë & 田中", "=1+1", "[/red] {{ x }}", "_" + "long" * 30]
 
