@@ -72,7 +72,7 @@ class Signature(_Record):
 
 
 class Bundle(_Record):
-    format_version: Literal[1] = 1
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     kind: Literal["audio", "sequence", "keras"]
     model: _Text
     labels: tuple[_Text, ...] = ()
@@ -96,6 +96,8 @@ class Bundle(_Record):
                 raise ValueError(f"a bundle of kind {self.kind} {'needs' if kind == self.kind else 'has no'} {name}")
         if self.kind != "keras" and not self.labels:
             raise ValueError(f"a bundle of kind {self.kind} needs labels")
+        if self.kind != "audio" and self.background:
+            raise ValueError(f"a bundle of kind {self.kind} has no background")
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("two labels are the same")
         if self.normalisation and len(self.channels) not in (0, len(self.normalisation.mean)):
