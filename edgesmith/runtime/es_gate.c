@@ -5,12 +5,14 @@
 #define NO_SIGNAL_DB (-110.0f)    /* Digital silence, which says nothing about the room. */
 #define LOWEST_FLOOR_DB (-90.0f)  /* Just under a microphone's own hiss. */
 #define HIGHEST_FLOOR_DB (-50.0f) /* A steady sound well above this is a sound, not silence. */
-#define FLOOR_RISE_DB 0.1f        /* Per frame. The floor falls at once. */
-#define AUDIBLE_DB 3.0f           /* Above the floor, to be kept. */
-#define LOUD_DB 9.0f              /* Above the floor, to count as a sound. */
-#define LEAST_VARIANCE 9.0f       /* So that a steady sound keeps all its frames. */
-#define MEMORY_FRAMES 256.0f      /* The mean and variance follow the last eight seconds. */
-#define LEAD_FRAMES 4             /* Kept before a sound's first loud frame, for a soft onset. */
+#define FLOOR_RISE_DB 0.1f        /* Per frame. */
+#define FLOOR_FALL 0.3f           /* Share of the way to a quieter frame. A rumble's one deep dip is not the floor. */
+#define DOUBT_DB 6.0f        /* Taken off the floor in the first second: a tightly cut clip never shows its floor. */
+#define AUDIBLE_DB 3.0f      /* Above the floor, to be kept. */
+#define LOUD_DB 9.0f         /* Above the floor, to count as a sound. */
+#define LEAST_VARIANCE 9.0f  /* So that a steady sound keeps all its frames. */
+#define MEMORY_FRAMES 256.0f /* The mean and variance follow the last eight seconds. */
+#define LEAD_FRAMES 4        /* Kept before a sound's first loud frame, for a soft onset. */
 
 void es_gate_init(EsGate *gate, const EsGateConfig *config) {
   for (int i = 0; i < ES_WINDOW_FRAMES; i++) gate->held[i].slot = i;
@@ -21,10 +23,16 @@ void es_gate_init(EsGate *gate, const EsGateConfig *config) {
   gate->config = *config;
 }
 
+static int settled(const EsGate *gate) { return gate->weight >= ES_WINDOW_FRAMES; }
+
+static float above_floor(const EsGate *gate, float margin) {
+  return gate->floor + (settled(gate) ? margin : margin - DOUBT_DB);
+}
+
 static void adapt(EsGate *gate, float level) {
   if (level < NO_SIGNAL_DB) return;
   float floor = gate->floor + FLOOR_RISE_DB;
-  if (floor > level) floor = level;
+  if (floor > level) floor = settled(gate) ? es_madd(FLOOR_FALL, level - floor, floor) : level;
   gate->floor = floor < LOWEST_FLOOR_DB ? LOWEST_FLOOR_DB : floor > HIGHEST_FLOOR_DB ? HIGHEST_FLOOR_DB : floor;
 
   if (gate->weight < MEMORY_FRAMES) gate->weight += 1.0f;
@@ -35,7 +43,7 @@ static void adapt(EsGate *gate, float level) {
 
 /* Counts the loud frames among those held, and notes the newest. */
 static int count_loud(EsGate *gate) {
-  const float loud = gate->floor + LOUD_DB;
+  const float loud = above_floor(gate, LOUD_DB);
   int count = 0;
   for (const EsGateFrame *frame = gate->held, *end = frame + gate->count; frame != end; frame++) {
     if (frame->level > loud) {
@@ -49,7 +57,7 @@ static int count_loud(EsGate *gate) {
 
 /* Drops the first `skip` frames, and any that is near the floor or too far under the mean. */
 static void drop(EsGate *gate, int skip) {
-  const float audible = gate->floor + AUDIBLE_DB, deviations = gate->config.deviations;
+  const float audible = above_floor(gate, AUDIBLE_DB), deviations = gate->config.deviations;
   const float reach = deviations * deviations * (gate->variance > LEAST_VARIANCE ? gate->variance : LEAST_VARIANCE);
   int kept = 0;
   for (int i = skip; i < gate->count; i++) {
@@ -64,10 +72,9 @@ static void drop(EsGate *gate, int skip) {
 }
 
 static void drop_silence(EsGate *gate) {
+  const float loud = above_floor(gate, LOUD_DB);
   int quiet = 0;
-  if (!gate->windows) {
-    while (quiet < gate->count && !(gate->held[quiet].level > gate->floor + LOUD_DB)) quiet++;
-  }
+  while (!gate->windows && quiet < gate->count && gate->held[quiet].level <= loud) quiet++;
   drop(gate, quiet > LEAD_FRAMES ? quiet - LEAD_FRAMES : 0);
 }
 

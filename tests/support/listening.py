@@ -47,3 +47,12 @@ def graph_for(bundle, dtype="int8", scale=0.03, zero_point=-5):
     outputs = len(bundle.labels) + bundle.background
     features = Tensor(0, "features", (1, *bundle.front_end.input_shape), np.dtype(dtype), (scale,), (zero_point,))
     return Graph((), (features,), (Tensor(1, "scores", (1, outputs), np.dtype(dtype), (1 / 256,), (-128,)),))
+
+
+def silence(seconds):
+    return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
+
+
+def through_microphone(samples, seed=0):
+    """As an INMP441 hears speech at a metre."""
+    return at_level(samples, -60) + hiss(len(samples) / SAMPLE_RATE, -87, seed) + np.float32(0.01)
