@@ -22,6 +22,12 @@ def round_away(value: float) -> int:
     return whole + math.trunc(2 * (value - whole))
 
 
+def to_float32(value: float) -> float:
+    """Rounds where TFLite Micro works in float32. After one operation on doubles, this gives the same number."""
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))
+
+
 @dataclass(frozen=True)
 class Scale:
     """A real factor, as `multiplier * 2 ** (shift - 31)`."""

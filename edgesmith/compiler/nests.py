@@ -1,0 +1,34 @@
+"""Nested loops for `runtime/es_walk.h`, read off NumPy views: NumPy already knows how to slice and broadcast."""
+
+import numpy as np
+
+from edgesmith.compiler.calls import Constant, Field
+from edgesmith.compiler.graph import Array, Tensor
+
+Loop = tuple[int, ...]  # A count, then the bytes that each of three pointers moves on each turn.
+
+
+def layout(tensor: Tensor) -> Array:
+    """An array laid out as the tensor is, to take views of. Nothing touches its memory."""
+    return np.empty(tensor.shape, tensor.dtype)
+
+
+def offset(view: Array, whole: Array) -> int:
+    return int(view.ctypes.data - whole.ctypes.data)
+
+
+def loops(out: Array, a: Array, b: Array | None = None) -> list[Loop]:
+    """The fewest loops that visit views of one shape in step, outermost first."""
+    merged: list[Loop] = []
+    for count, *steps in zip(out.shape, out.strides, a.strides, (a if b is None else b).strides, strict=True):
+        if count == 1:
+            continue
+        joins = merged and merged[-1][1:] == tuple(count * step for step in steps)
+        merged.append((count * merged.pop()[0] if joins else count, *steps))
+    return merged
+
+
+def nest(levels: list[Loop]) -> Field:
+    """As an `es_nest`."""
+    rows = np.array(levels or [(1, 0, 0, 0)], np.int32)
+    return {"loops": Constant("loops", rows, "es_loop"), "depth": len(rows)}

@@ -1,0 +1,38 @@
+"""Checked access to a node's operands that must be there, or must be known at compile time."""
+
+from edgesmith.compiler.calls import Unsupported, require
+from edgesmith.compiler.graph import Array, Node, Tensor
+
+MAX_FOLDED = 256  # Elements. A larger result of constants is computed on the chip, so that flash does not grow.
+
+
+def present(node: Node, count: int) -> list[Tensor]:
+    """The inputs of a node that has no optional ones, and any number of outputs."""
+    inputs = [tensor for tensor in node.inputs if tensor is not None]
+    require(len(inputs) == len(node.inputs) == count and node.outputs, "it has the wrong number of inputs or outputs")
+    return inputs
+
+
+def known(tensor: Tensor) -> Array | None:
+    """A constant's values. A variable's data is only its first value."""
+    return None if tensor.variable else tensor.data
+
+
+def constant(tensor: Tensor | None, what: str) -> Array:
+    if tensor is None or (values := known(tensor)) is None:
+        raise Unsupported(f"its {what} are not constant")
+    return values
+
+
+def integers(tensor: Tensor, count: int) -> list[int]:
+    """Axes, sizes or indices."""
+    values = constant(tensor, "axes, sizes or indices")
+    require(
+        values.dtype.kind == "i" and values.size == count, "its axes, sizes or indices are of the wrong type or number"
+    )
+    return [int(value) for value in values.flat]
+
+
+def axis_of(axis: int, rank: int) -> int:
+    require(-rank <= axis < rank, f"it has no axis {axis}")
+    return axis % rank

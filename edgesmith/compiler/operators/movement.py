@@ -1,0 +1,236 @@
+"""Operators that move values and compute none. Each is a NumPy view, which is free where its bytes are adjacent."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from edgesmith.compiler.calls import (
+    Call,
+    Count,
+    Divisible,
+    Field,
+    First,
+    Folded,
+    In,
+    Lowered,
+    Out,
+    RingRows,
+    Struct,
+    Unsupported,
+    Variant,
+    View,
+    Window,
+    require,
+)
+from edgesmith.compiler.geometry import operands
+from edgesmith.compiler.graph import Array, Node, Tensor
+from edgesmith.compiler.nests import layout, loops, nest, offset
+from edgesmith.compiler.operands import MAX_FOLDED, axis_of, integers, known, present
+from edgesmith.compiler.registry import operator
+
+Select = Callable[[Array], Array]
+
+
+def _copy(output: Tensor, to: Select, source: Tensor, of: Select) -> Call:
+    whole_out, whole_in = layout(output), layout(source)
+    target, part = to(whole_out), of(whole_in)
+    ends = Out(output, offset(target, whole_out)), In(source, offset(part, whole_in))
+    levels, run = loops(target, part), part.itemsize
+    if levels and levels[-1][1:3] == (run, run):
+        run *= levels.pop()[0]
+    if not levels:
+        return Call("es_copy", "es_copy.h", (*ends, run))
+    levels.sort(key=lambda level: level[0])  # The order is free, and the innermost loop is the cheap one.
+    if len(levels) == 1:
+        rows, to_step, from_step, _ = levels[0]
+        return Call("es_copy_rows", "es_move.h", (*ends, rows, run, to_step, from_step))
+    return Call("es_move", "es_move.h", (Struct("es_move_layer", {"nest": nest(levels), "bytes": run}), *ends))
+
+
+def _require_alike(output: Tensor, *sources: Tensor) -> None:
+    require(output.nbytes, "it has an empty tensor")
+    require(all(source.dtype == output.dtype for source in sources), "its inputs and outputs differ in type")
+
+
+def _take(output: Tensor, source: Tensor, select: Select) -> Lowered:
+    """The output is a part of the source. Their shapes may differ by axes of length one."""
+    _require_alike(output, source)
+    whole = layout(source)
+    part = select(whole)
+    require(part.squeeze().shape == layout(output).squeeze().shape, "its output has the wrong shape")
+    if (values := known(source)) is not None and output.size <= MAX_FOLDED:
+        return Folded(output, select(values).reshape(output.shape))
+    if part.flags.c_contiguous:
+        return View(output, source, offset(part, whole))
+    return _copy(output, lambda array: array.reshape(part.shape), source, select)
+
+
+def _between(axis: int, start: int, length: int) -> Select:
+    return _region([slice(None)] * axis + [slice(start, start + length)])
+
+
+def _region(slices: Sequence[slice]) -> Select:
+    return lambda array: array[(*slices, ...)]
+
+
+def _reshaped(shape: tuple[int, ...]) -> Select:
+    return lambda array: array.reshape(shape)
+
+
+def _cut(source: Tensor, axis: int, lengths: Sequence[int], outputs: Sequence[Tensor]) -> list[Lowered]:
+    fits = len(lengths) == len(outputs) and sum(lengths) == source.shape[axis] and min(lengths) >= 0
+    require(fits, "its parts do not add up to its input")
+    parts = zip(outputs, accumulate(lengths, initial=0), lengths, strict=False)
+    return [_take(output, source, _between(axis, start, length)) for output, start, length in parts]
+
+
+def _join(output: Tensor, axis: int, sources: Sequence[Tensor], shapes: Sequence[tuple[int, ...]]) -> list[Lowered]:
+    """Each source is taken to have its shape in `shapes`."""
+    _require_alike(output, *sources)
+    before, after = output.shape[:axis], output.shape[axis + 1 :]
+    fits = all(len(shape) == len(output.shape) and shape == (*before, shape[axis], *after) for shape in shapes)
+    require(fits and sum(shape[axis] for shape in shapes) == output.shape[axis], "its inputs do not fit its output")
+    values = [data.reshape(shape) for x, shape in zip(sources, shapes, strict=True) if (data := known(x)) is not None]
+    if len(values) == len(sources) and output.size <= MAX_FOLDED:
+        return [Folded(output, np.concatenate(values, axis))]
+    if len(sources) == 1:
+        return [View(output, sources[0])]
+    starts = accumulate((shape[axis] for shape in shapes), initial=0)
+    return [
+        _copy(output, _between(axis, start, shape[axis]), source, _reshaped(shape))
+        for source, shape, start in zip(sources, shapes, starts, strict=False)
+        if source.size
+    ]
+
+
+@operator("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
+def reshape(node: Node) -> Lowered:
+    """The output's stored shape decides, as it does in TFLite Micro."""
+    (source,), output = operands(node, 1, optional=1)
+    require(source.size == output.size, "its output's size differs from its input's; is a shape dynamic?")
+    return _take(output, source, _reshaped(output.shape))
+
+
+@operator("TRANSPOSE")
+def transpose(node: Node) -> Lowered:
+    (source, permutation), output = operands(node, 2)
+    order = [axis_of(axis, len(source.shape)) for axis in integers(permutation, len(source.shape))]
+    require(len(set(order)) == len(order), "its permutation repeats an axis")
+    return _take(output, source, lambda array: array.transpose(order))
+
+
+@operator("SLICE")
+def slice_(node: Node) -> Lowered:
+    (source, begin, size), output = operands(node, 3)
+    rank, slices = len(source.shape), []
+    for length, start, count in zip(source.shape, integers(begin, rank), integers(size, rank), strict=True):
+        stop = length if count == -1 else start + count
+        require(0 <= start < stop <= length, "it reaches outside its input")
+        slices.append(slice(start, stop))
+    return _take(output, source, _region(slices))
+
+
+@operator("STRIDED_SLICE")
+def strided_slice(node: Node) -> Lowered:
+    (source, *bounds), output = operands(node, 4)
+    masks = node.options
+    require(
+        not (masks["ellipsis_mask"] or masks["new_axis_mask"] or masks["offset"]),
+        "it has an ellipsis, a new axis or an offset",
+    )
+    require(bounds[0].size <= len(source.shape), "it slices more axes than its input has")
+    slices = []
+    for axis, (start, stop, step) in enumerate(
+        zip(*(integers(bound, bounds[0].size) for bound in bounds), strict=True)
+    ):
+        require(step, "a stride is zero")
+        from_start, to_end, single = (masks[f"{name}_mask"] >> axis & 1 for name in ("begin", "end", "shrink_axis"))
+        if single:
+            require(step > 0, "it takes a single index with a negative stride")
+            start = 0 if from_start else start
+            slices.append(slice(start, start + 1 or None))
+        else:
+            slices.append(slice(None if from_start else start, None if to_end else stop, step))
+    return _take(output, source, _region(slices))
+
+
+@operator("SPLIT")
+def split(node: Node) -> list[Lowered]:
+    which, source = present(node, 2)
+    axis, count = axis_of(*integers(which, 1), len(source.shape)), len(node.outputs)
+    return _cut(source, axis, [source.shape[axis] // count] * count, node.outputs)
+
+
+@operator("SPLIT_V")
+def split_v(node: Node) -> list[Lowered]:
+    source, sizes, which = present(node, 3)
+    axis, lengths = axis_of(*integers(which, 1), len(source.shape)), integers(sizes, len(node.outputs))
+    if -1 in lengths:
+        lengths[lengths.index(-1)] = source.shape[axis] - sum(lengths) - 1
+    return _cut(source, axis, lengths, node.outputs)
+
+
+@operator("UNPACK")
+def unpack(node: Node) -> list[Lowered]:
+    (source,) = present(node, 1)
+    return _cut(source, axis_of(node.options["axis"], len(source.shape)), [1] * len(node.outputs), node.outputs)
+
+
+@operator("CONCATENATION", "PACK")
+def concatenate(node: Node) -> list[Lowered]:
+    sources = present(node, len(node.inputs))
+    require(sources and len(node.outputs) == 1, "it has the wrong number of inputs or outputs")
+    (output,) = node.outputs
+    axis = axis_of(node.options["axis"], len(output.shape))
+    if node.kind == "PACK":
+        return _join(output, axis, sources, [(*x.shape[:axis], 1, *x.shape[axis:]) for x in sources])
+    require(node.options["fused_activation_function"] == "NONE", "it has a fused activation")
+    alike = all((x.scales, x.zero_points) == (output.scales, output.zero_points) for x in sources)
+    require(alike or output.dtype.itemsize > 1, "its inputs are not quantized as its output is")
+    return _join(output, axis, sources, [x.shape for x in sources])
+
+
+def _word_of(value: Array) -> int:
+    """The value, repeated to fill four bytes."""
+    require(value.itemsize <= 4, f"it fills with {value.dtype}")
+    return int.from_bytes(value.tobytes() * (4 // value.itemsize), "little")
+
+
+@operator("PAD", "PADV2")
+def pad(node: Node) -> list[Lowered]:
+    (source, paddings), output = operands(node, 2, optional=1)
+    _require_alike(output, source)
+    amounts = integers(paddings, 2 * len(source.shape))
+    before, after = amounts[::2], amounts[1::2]
+    fits = min(amounts) >= 0 and output.shape == tuple(map(sum, zip(before, source.shape, after, strict=True)))
+    require(fits, "its output has the wrong shape")
+    value = np.array(output.zero_point if output.dtype.itemsize == 1 else 0).astype(output.dtype)
+    if len(node.inputs) == 3 and (given := node.inputs[2]) is not None:
+        if (data := known(given)) is None or given.size != 1 or given.dtype != output.dtype:
+            raise Unsupported("the value that it pads with is not one constant of its input's type")
+        value = data
+    if not any(amounts):
+        return [View(output, source)]
+    if len(source.shape) >= 3 and output.shape[0] == 1 and source.shape[3:] == output.shape[3:]:
+        return [_border(source, output, before[1], before[2], _word_of(value))]
+    inside = _region([slice(start, start + length) for start, length in zip(before, source.shape, strict=True)])
+    fill = Call("es_fill", "es_copy.h", (Out(output), _word_of(value), output.nbytes))
+    return [fill, _copy(output, inside, source, _reshaped(source.shape))]
+
+
+def _border(source: Tensor, output: Tensor, top: int, left: int, pattern: int) -> Divisible:
+    """Padding around one image, row by row, so that it does not hold up a chain of streamed layers."""
+    pixel = math.prod(source.shape[3:]) * source.dtype.itemsize
+    fields: dict[str, Field] = {
+        "top": top,
+        "rows": source.shape[1],
+        "left": left * pixel,
+        "row_bytes": source.shape[2] * pixel,
+        "right": (output.shape[2] - source.shape[2] - left) * pixel,
+        "pattern": pattern,
+    }
+    arguments = (Struct("es_border_layer", fields), In(source), Out(output), First(), Count(), RingRows())
+    variant = Variant(lambda: Call("es_border", "es_move.h", arguments), instructions=2 * output.nbytes)
+    return Divisible((source,), output, output.shape[1], lambda _: [variant], Window(source.shape[1], 1, top, 1))

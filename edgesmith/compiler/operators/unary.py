@@ -1,0 +1,195 @@
+"""Functions of one value: activations, QUANTIZE and DEQUANTIZE. From 8 bits to 8 bits, each is a table."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesmith.compiler import curves
+from edgesmith.compiler.calls import (
+    Argument,
+    Call,
+    Constant,
+    Count,
+    Divisible,
+    Field,
+    In,
+    Lowered,
+    Out,
+    Struct,
+    View,
+    elementwise,
+    require,
+)
+from edgesmith.compiler.fixedpoint import ACTIVATION_BOUNDS, Scale, require_quantized, round_away, to_float32
+from edgesmith.compiler.geometry import operands
+from edgesmith.compiler.graph import Array, Node, Tensor
+from edgesmith.compiler.registry import operator
+
+SIGNED = ("int8", "int16", "int32")
+
+
+def _checked(node: Node, *output_types: str) -> tuple[Tensor, Tensor]:
+    """The input and the output, which has one of these types, or else the input's."""
+    (source,), output = operands(node, 1)
+    require(source.size == output.size, "its output's size differs from its input's")
+    require(output.dtype.name in (output_types or [source.dtype.name]), f"it turns {source.dtype} into {output.dtype}")
+    require_quantized(*(tensor for tensor in (source, output) if tensor.dtype != np.float32))
+    return source, output
+
+
+def _each(kernel: str, header: str, source: Tensor, output: Tensor, *first: Argument, cost: float) -> Divisible:
+    return elementwise(Call(kernel, header, (*first, In(source), Out(output), Count())), cost)
+
+
+def _every_input(source: Tensor) -> Array:
+    """Each value of an 8-bit tensor less its zero point, in a table's order."""
+    return np.arange(256, dtype=np.uint8).view(source.dtype).astype(np.int64) - source.zero_point
+
+
+def _table(node: Node, source: Tensor, output: Tensor, results: Array) -> Lowered:
+    limits = np.iinfo(output.dtype)
+    table = np.clip(results, limits.min, limits.max).astype(np.uint8)
+    if source.dtype == output.dtype and np.array_equal(table, np.arange(256)):
+        return View(output, source)
+    return _each("es_lookup", "es_lookup.h", source, output, Constant(node.kind.lower(), table), cost=4.5)
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """One slope above the input's zero point and one below it, then a clamp."""
+
+    above: float
+    below: float
+    zero_point: int
+    low: int = -(2**31)
+    high: int = 2**31 - 1
+
+    def lower(self, node: Node, source: Tensor, output: Tensor) -> Lowered:
+        above, below, limits = Scale.of(self.above), Scale.of(abs(self.below)), np.iinfo(output.dtype)
+        low, high = max(self.low, limits.min), min(self.high, limits.max)
+        if source.dtype.itemsize == output.dtype.itemsize == 1:
+            x = _every_input(source)
+            results = np.where(x < 0, below.apply(x) * (-1 if self.below < 0 else 1), above.apply(x))
+            return _table(node, source, output, np.clip(results + self.zero_point, low, high))
+        require(source.dtype.kind == output.dtype.kind, f"it turns {source.dtype} into {output.dtype}")
+        fields: dict[str, Field] = {
+            "input_bytes": source.dtype.itemsize,
+            "output_bytes": output.dtype.itemsize,
+            "input_zero": source.zero_point,
+            "output_zero": self.zero_point,
+            "above": above.fields,
+            "below": below.fields,
+            "mirrored": int(self.below < 0),
+            "low": low,
+            "high": high,
+        }
+        return _each("es_requantize", "es_quantize.h", source, output, Struct("es_requantize_layer", fields), cost=55)
+
+
+@operator("QUANTIZE", types=("uint8", *SIGNED))
+def requantize(node: Node) -> Lowered:
+    source, output = _checked(node, "uint8", *SIGNED)
+    ratio = source.scale / output.scale
+    return _Lines(ratio, ratio, output.zero_point).lower(node, source, output)
+
+
+@operator("RELU", "LEAKY_RELU", types=("int8", "int16"))
+def relu(node: Node) -> Lowered:
+    source, output = _checked(node)
+    above = to_float32(source.scale / output.scale)
+    below = to_float32(to_float32(source.scale * node.options.get("alpha", 0.0)) / output.scale)
+    return _Lines(above, below, output.zero_point).lower(node, source, output)
+
+
+@operator("RELU6", types=("int8", "int16"))
+def relu6(node: Node) -> Lowered:
+    source, output = _checked(node)
+    zero = source.zero_point  # TFLite Micro only clamps: it takes the output to be quantized as the input is.
+    six = zero + round_away(min(to_float32(6 / source.scale), 2**17))
+    return _Lines(1, 1, zero, low=zero, high=six).lower(node, source, output)
+
+
+@operator("HARD_SWISH", types=("int8",))
+def hard_swish(node: Node) -> Lowered:
+    """x * relu6(x + 3) / 6, in TFLite Micro's 16-bit steps."""
+    source, output = _checked(node)
+    x = _every_input(source) * 128
+
+    def times(values: Array, scale: Scale) -> Array:
+        return curves.high_mul(values, min((scale.multiplier + 2**15) >> 16, 2**15 - 1), bits=16)
+
+    to_output, to_gate = (Scale.of(to_float32(source.scale / 128 / step)) for step in (output.scale, 3 / 32768))
+    require(to_output.shift <= 0, "its output's scale is too small beside its input's")
+    if to_gate.shift > 0:
+        gate = curves.saturate(times(curves.saturate(x << (to_gate.shift - 1), 16), to_gate) * 2, 16)
+    else:
+        gate = curves.divide_by_pot(times(x, to_gate), -to_gate.shift)
+    product = np.trunc(((gate + 2**15) >> 1) * times(x, to_output) / 2**15).astype(np.int64)
+    results = curves.divide_by_pot(product, -to_output.shift) + output.zero_point
+    return _table(node, source, output, results.astype(np.int16))
+
+
+@operator("LOGISTIC", "TANH", types=("int8",))
+def sigmoid(node: Node) -> Lowered:
+    source, output = _checked(node)
+    require(node.kind == "TANH" or output.zero_point == -128, "its output needs the zero point -128")
+    x = _every_input(source)
+    shift = math.frexp(source.scale)[1] + 27
+    require(shift >= 0, "its input's scale is too small")
+    radius = 15 << 27 >> shift  # From here on the result is taken to have saturated.
+    fixed = Scale.of(source.scale * 2**27).apply(np.where(np.abs(x) < radius, x, 0)) if radius else 0 * x
+    if node.kind == "TANH":
+        results = curves.divide_by_pot(curves.tanh(fixed), 24)
+    else:
+        results = curves.divide_by_pot(curves.logistic(fixed), 23) - 128
+    return _table(node, source, output, np.select([x <= -radius, x >= radius], [-128, 127], results))
+
+
+def sigmoid_curve(multiplier: int, shift: int) -> dict[str, Field]:
+    """As an `es_sigmoid_layer`."""
+    require(multiplier < 2**15 and shift < 32, "a scale is out of range for a 16-bit tanh or logistic function")
+    return {"table": Constant("sigmoid", curves.sigmoid_table()), "multiplier": multiplier, "shift": shift}
+
+
+@operator("LOGISTIC", "TANH", types=("int16",))
+def sigmoid_int16(node: Node) -> Lowered:
+    source, output = _checked(node)
+    require(source.zero_point == output.zero_point == 0, "its int16 tensors need the zero point 0")
+    require(abs(math.log2(output.scale) + 15) < 1e-3, "its output needs the scale 1/32768")
+    octave = round(math.log2(source.scale))
+    multiplier, shift = source.scale * 4096 * 3, 0
+    if abs(math.log2(source.scale) - octave) < 1e-3 and octave in ((-12, -11) if node.kind == "TANH" else (-12,)):
+        multiplier = 3 << (octave + 12)
+    else:
+        while multiplier <= 32767 / 2 and shift < 32:
+            multiplier, shift = multiplier * 2, shift + 1
+    layer = Struct("es_sigmoid_layer", sigmoid_curve(int(multiplier), shift))
+    return _each(f"es_{node.kind.lower()}_int16", "es_sigmoid.h", source, output, layer, cost=45)
+
+
+@operator("RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH", types=("float32",))
+def activation_float(node: Node) -> Lowered:
+    source, output = _checked(node)
+    if node.kind in ACTIVATION_BOUNDS:
+        return _each("es_clamp_float", "es_float32.h", source, output, *ACTIVATION_BOUNDS[node.kind], cost=9)
+    slope = [node.options["alpha"]] if node.kind == "LEAKY_RELU" else []
+    cost = 90 if node.kind in ("LOGISTIC", "TANH") else 10
+    return _each(f"es_{node.kind.lower()}_float", "es_float32.h", source, output, *slope, cost=cost)
+
+
+def _quantization(tensor: Tensor) -> Struct:
+    inverse = to_float32(4096 / tensor.scale)
+    return Struct("es_quantization", {"scale": tensor.scale, "fine_inverse": inverse, "zero_point": tensor.zero_point})
+
+
+@operator("QUANTIZE", types=("float32",))
+def quantize(node: Node) -> Lowered:
+    source, output = _checked(node, "int8", "int16")
+    return _each(f"es_quantize_{output.dtype}", "es_quantize.h", source, output, _quantization(output), cost=18)
+
+
+@operator("DEQUANTIZE", types=("int8", "uint8", "int16"))
+def dequantize(node: Node) -> Lowered:
+    source, output = _checked(node, "float32")
+    return _each(f"es_dequantize_{source.dtype}", "es_quantize.h", source, output, _quantization(source), cost=8)

@@ -1,0 +1,74 @@
+"""ADD, SUB, MUL, MEAN and REDUCE_MAX of float32 and int16."""
+
+import numpy as np
+
+from edgesmith.compiler.calls import Call, Count, Field, In, Lowered, Out, Struct, Unsupported, elementwise, require
+from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized, to_float32
+from edgesmith.compiler.geometry import operands
+from edgesmith.compiler.graph import Node, Tensor
+from edgesmith.compiler.nests import layout, loops, nest
+from edgesmith.compiler.operands import axis_of, integers
+from edgesmith.compiler.registry import operator
+
+_SYMBOLS = {"ADD": "'+'", "SUB": "'-'", "MUL": "'*'"}
+_NAMES = {"float32": ("float", "es_float32.h"), "int16": ("int16", "es_int16.h")}
+
+
+def _require_one_type(*tensors: Tensor) -> None:
+    require(len({tensor.dtype for tensor in tensors}) == 1, "its inputs and output differ in type")
+    if tensors[0].dtype == np.int16:
+        require_quantized(*tensors)
+        require(not any(tensor.zero_point for tensor in tensors), "its int16 tensors need the zero point 0")
+
+
+def _int16_scales(node: Node, a: Tensor, b: Tensor, output: Tensor) -> dict[str, Field]:
+    if node.kind == "MUL":
+        return {"out": Scale.of(a.scale * b.scale / output.scale).fields}
+    common = 2 * max(a.scale, b.scale)
+    factors = {"a": a.scale / common, "b": b.scale / common, "out": common / (2**15 * output.scale)}
+    return {name: Scale.of(to_float32(x) if node.kind == "SUB" else x).fields for name, x in factors.items()}
+
+
+@operator(*_SYMBOLS, types=tuple(_NAMES))
+def arithmetic(node: Node) -> Lowered:
+    (a, b), output = operands(node, 2)
+    _require_one_type(a, b, output)
+    try:
+        views = [np.broadcast_to(layout(tensor), output.shape) for tensor in (a, b)]
+    except ValueError:
+        raise Unsupported("its inputs do not broadcast to its output") from None
+    fields: dict[str, Field] = {"nest": nest(loops(layout(output), *views)), "symbol": _SYMBOLS[node.kind]}
+    if output.dtype == np.int16:
+        low, high = activation_range(node, output)
+        fields |= _int16_scales(node, a, b, output) | {"low": low, "high": high}
+    else:
+        fields["range"] = activation_bounds(node)
+    name, header = _NAMES[output.dtype.name]
+    arguments = (Struct(f"es_{name}_arithmetic", fields), In(a), In(b), Out(output))
+    if a.size == b.size == output.size:
+        return elementwise(Call(f"es_pairwise_{name}", header, (*arguments, Count())), 20 if name == "float" else 70)
+    return Call(f"es_arithmetic_{name}", header, arguments)
+
+
+@operator("MEAN", "REDUCE_MAX", types=tuple(_NAMES))
+def reduce(node: Node) -> Call:
+    (source, which), output = operands(node, 2)
+    _require_one_type(source, output)
+    rank = len(source.shape)
+    axes = {axis_of(axis, rank) for axis in integers(which, which.size)}
+    whole = layout(source)
+    kept = whole[(*(0 if axis in axes else slice(None) for axis in range(rank)), ...)]
+    reduced = whole[(*(slice(None) if axis in axes else 0 for axis in range(rank)), ...)]
+    require(kept.squeeze().shape == layout(output).squeeze().shape, "its output has the wrong shape")
+    fields: dict[str, Field] = {
+        "kept": nest(loops(layout(output).reshape(kept.shape), kept)),
+        "reduced": nest([(count, 0, step, 0) for count, step, *_ in loops(reduced, reduced)]),
+        "mean_of": reduced.size if node.kind == "MEAN" else 0,
+    }
+    if output.dtype == np.int16:
+        require(node.kind == "MEAN" or source.scale == output.scale, "its output is not quantized as its input is")
+        scale = Scale.of(source.scale / output.scale)
+        extra = min(reduced.size.bit_length() - 1, 31 + scale.shift)
+        fields["scale"] = Scale((scale.multiplier << extra) // reduced.size, scale.shift - extra).fields
+    name, header = _NAMES[output.dtype.name]
+    return Call(f"es_reduce_{name}", header, (Struct(f"es_{name}_reduction", fields), In(source), Out(output)))

@@ -1,0 +1,116 @@
+"""Convolutions, dense layers and pools whose activations are wider than int8: float32, and int16 with int8 weights."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from edgesmith.compiler.calls import (
+    Call,
+    Constant,
+    Count,
+    Divisible,
+    Field,
+    First,
+    In,
+    Lowered,
+    Out,
+    RingRows,
+    Struct,
+    Variant,
+    require,
+)
+from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized, to_float32
+from edgesmith.compiler.geometry import POINT, Sliding, bias_of, convolution, dense, operands, pooling
+from edgesmith.compiler.graph import Array, Node, Tensor
+from edgesmith.compiler.operands import constant
+from edgesmith.compiler.registry import operator
+
+_KERNELS = {
+    "CONV_2D": "conv",
+    "FULLY_CONNECTED": "conv",
+    "DEPTHWISE_CONV_2D": "depthwise",
+    "AVERAGE_POOL_2D": "average_pool",
+    "MAX_POOL_2D": "max_pool",
+}
+
+
+def dense_shape(inputs: int, outputs: int, batches: int = 1) -> Field:
+    """As an `es_sliding`."""
+    return asdict(Sliding(batches, POINT, POINT, inputs, outputs)) | {"depth": inputs}
+
+
+def float_weights(weights: Array, bias: Array | None) -> dict[str, Field]:
+    require(all(x.dtype == np.float32 for x in (weights, bias) if x is not None), "it mixes float32 with other types")
+    return {"weights": Constant("weights", weights), "bias": "0" if bias is None else Constant("bias", bias)}
+
+
+def int16_weights(weights: Tensor, bias: Tensor | None, factors: list[float], wide: bool) -> dict[str, Field]:
+    """`factors` take each filter's sum, or every filter's, to the output's scale. `wide` sums have 64 bits."""
+    require(weights.dtype == np.int8 and not any(weights.zero_points), "its weights are not int8 with zero point 0")
+    require(bias is None or bias.dtype == (np.int64 if wide else np.int32), "its bias has the wrong type")
+    scales = [Scale.of(factor) for factor in factors]
+    require(not wide or all(scale.shift < 8 for scale in scales), "its output's scale is too small")
+    return {
+        "weights": Constant("weights", constant(weights, "weights")),
+        "bias": "0" if bias is None else Constant("bias", constant(bias, "biases").ravel().view(np.int32)),
+        "scales": Constant("scales", np.array([(x.multiplier, x.shift) for x in scales], np.int32), "es_scale"),
+        "scale_step": int(len(scales) > 1),
+        "wide": int(wide),
+    }
+
+
+def _geometry(node: Node) -> tuple[Sliding, int]:
+    """The window, and the channels that one filter reads."""
+    if node.kind == "FULLY_CONNECTED":
+        batches, inputs, outputs = dense(node)
+        return Sliding(batches, POINT, POINT, inputs, outputs), inputs
+    if "POOL" in node.kind:
+        return pooling(node), 1
+    shape = convolution(node)
+    return shape, operands(node, 2, optional=1)[0][1].shape[3] if node.kind == "CONV_2D" else 1
+
+
+def _lower(node: Node, suffix: str, header: str, fields: dict[str, Field], cost: float) -> Lowered:
+    (source,), output = operands(node, 1, optional=2)
+    require(source.dtype == output.dtype, f"it turns {source.dtype} into {output.dtype}")
+    shape, depth = _geometry(node)
+    terms = shape.outputs * shape.taps * depth
+    layer = Struct(f"es_{suffix}_window", {"shape": asdict(shape) | {"depth": depth}} | fields)
+
+    def call(*rows: First | Count | RingRows | int) -> Call:
+        arguments = (layer, In(source), Out(output), *rows)
+        return Call(f"es_{_KERNELS[node.kind]}_{suffix}", header, arguments, macs=0 if "POOL" in node.kind else terms)
+
+    if shape.batches > 1 or node.kind == "FULLY_CONNECTED":
+        return call(0, shape.y.outputs, shape.y.size)
+    variant = Variant(lambda: call(First(), Count(), RingRows()), cost * terms + 40 * shape.outputs)
+    return Divisible((source,), output, shape.y.outputs, lambda _: [variant], shape.y.window)
+
+
+@operator(*_KERNELS, types=("float32",))
+def window_float(node: Node) -> Lowered:
+    shape, _ = _geometry(node)
+    fields: dict[str, Field] = {}
+    if "POOL" not in node.kind:
+        bias = bias_of(node, shape.filters)
+        fields = float_weights(constant(node.inputs[1], "weights"), bias and constant(bias, "biases"))
+    return _lower(node, "float", "es_float32.h", fields | {"range": activation_bounds(node)}, cost=3)
+
+
+@operator(*_KERNELS, types=("int16",))
+def window_int16(node: Node) -> Lowered:
+    shape, _ = _geometry(node)
+    (source,), output = operands(node, 1, optional=2)
+    require_quantized(source, output)
+    require(source.zero_point == output.zero_point == 0, "its int16 tensors need the zero point 0")
+    fields: dict[str, Field] = dict(zip(("low", "high"), activation_range(node, output), strict=True))
+    if "POOL" not in node.kind:
+        (_, weights), _ = operands(node, 2, optional=1)
+        require(len(weights.scales) in (1, shape.filters), "its weights lack a scale for each filter")
+        products = [source.scale * scale for scale in weights.scales]
+        if node.kind == "FULLY_CONNECTED" and len(products) == 1:
+            products = [to_float32(products[0])]
+        bias = bias_of(node, shape.filters)
+        narrow = bias.dtype == np.int32 if bias else node.options.get("quantized_bias_type") == "INT32"
+        fields |= int16_weights(weights, bias, [product / output.scale for product in products], wide=not narrow)
+    return _lower(node, "int16", "es_int16.h", fields, cost=5)

@@ -1,0 +1,157 @@
+#include "es_int16.h"
+
+#define SAFE_TERMS 256 /* So many products of 16 bits by 8 cannot overflow 32. */
+
+static ES_FAST int16_t finish(const es_int16_window *layer, int32_t filter, int64_t sum) {
+  const es_scale scale = layer->scales[filter * layer->scale_step];
+  const int32_t *bias = layer->bias;
+  uint64_t total = (uint64_t)sum;
+  int32_t result;
+  if (layer->wide) { /* TFLite Micro keeps 16 bits of the multiplier, and rounds once. */
+    if (bias) total += (uint32_t)bias[2 * filter] | (uint64_t)bias[2 * filter + 1] << 32;
+    total *= (uint32_t)es_min(((scale.multiplier >> 15) + 1) >> 1, INT16_MAX);
+    result = (int32_t)((((int64_t)total >> (14 - scale.shift)) + 1) >> 1);
+  } else {
+    result = es_rescale(es_wrapping_add((int32_t)total, bias ? bias[filter] : 0), scale);
+  }
+  return (int16_t)es_clamp(result, layer->low, layer->high);
+}
+
+static ES_FAST int32_t dot_short(const int16_t *in, const int8_t *weights, int32_t count) {
+  int32_t sum = 0;
+  for (int32_t blocks = count >> 2; blocks > 0; blocks--, in += 4, weights += 4) {
+    sum += in[0] * weights[0];
+    sum += in[1] * weights[1];
+    sum += in[2] * weights[2];
+    sum += in[3] * weights[3];
+  }
+  for (count &= 3; count > 0; count--) sum += *in++ * *weights++;
+  return sum;
+}
+
+ES_INLINE void dot(const void *layer, const void *image, int32_t at, int32_t weight, int32_t step, int32_t filters,
+                   int32_t count, void *sums) {
+  const int16_t *in = (const int16_t *)image + at;
+  const int8_t *weights = ((const es_int16_window *)layer)->weights + weight;
+  for (int32_t i = 0; i < filters; i++) {
+    for (int32_t done = 0; done < count; done += SAFE_TERMS) {
+      ((int64_t *)sums)[i] += dot_short(in + done, weights + i * step + done, es_min(count - done, SAFE_TERMS));
+    }
+  }
+}
+
+static ES_FAST void conv_pixel(const void *context, const es_patch *patch, void *output) {
+  const es_int16_window *layer = (const es_int16_window *)context;
+  for (int32_t filter = 0; filter < layer->shape.filters;) {
+    int64_t sums[4];
+    sums[0] = sums[1] = sums[2] = sums[3] = 0;
+    const int32_t done = es_convolve(&layer->shape, patch, filter, dot, sums);
+    for (int32_t i = 0; i < done; i++, filter++) ((int16_t *)output)[filter] = finish(layer, filter, sums[i]);
+  }
+}
+
+static ES_FAST void depthwise_pixel(const void *context, const es_patch *patch, void *output) {
+  const es_int16_window *layer = (const es_int16_window *)context;
+  const int32_t filters = layer->shape.filters, multiplier = filters / layer->shape.channels;
+  for (int32_t filter = 0; filter < filters; filter++) {
+    int64_t sum = 0;
+    for (int32_t row = 0, at = patch->start; row < patch->rows; row++, at = es_next_row(patch, at)) {
+      const int16_t *in = (const int16_t *)patch->image + at + filter / multiplier;
+      const int8_t *weights = layer->weights + (patch->tap + row * layer->shape.x.taps) * filters + filter;
+      for (int32_t x = 0; x < patch->columns; x++) sum += in[x * patch->column_step] * weights[x * filters];
+    }
+    ((int16_t *)output)[filter] = finish(layer, filter, sum);
+  }
+}
+
+ES_INLINE void pool_pixel(const es_int16_window *layer, const es_patch *patch, int16_t *output, int average) {
+  const int32_t count = patch->rows * patch->columns;
+  for (int32_t channel = 0; channel < layer->shape.channels; channel++) {
+    int32_t result = average ? 0 : INT16_MIN;
+    for (int32_t row = 0, at = patch->start; row < patch->rows; row++, at = es_next_row(patch, at)) {
+      for (int32_t x = 0; x < patch->columns; x++) {
+        const int32_t value = ((const int16_t *)patch->image)[at + x * patch->column_step + channel];
+        result = average ? es_wrapping_add(result, value) : es_max(result, value);
+      }
+    }
+    if (average) result = es_wrapping_add(result, result > 0 ? count / 2 : -count / 2) / count;
+    output[channel] = (int16_t)es_clamp(result, layer->low, layer->high);
+  }
+}
+
+static ES_FAST void average_pixel(const void *layer, const es_patch *patch, void *output) {
+  pool_pixel((const es_int16_window *)layer, patch, (int16_t *)output, 1);
+}
+
+static ES_FAST void max_pixel(const void *layer, const es_patch *patch, void *output) {
+  pool_pixel((const es_int16_window *)layer, patch, (int16_t *)output, 0);
+}
+
+void es_conv_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
+                   int ring) {
+  es_slide(&layer->shape, conv_pixel, sizeof(int16_t), input, output, first, count, ring);
+}
+
+void es_depthwise_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
+                        int ring) {
+  es_slide(&layer->shape, depthwise_pixel, sizeof(int16_t), input, output, first, count, ring);
+}
+
+void es_average_pool_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
+                           int ring) {
+  es_slide(&layer->shape, average_pixel, sizeof(int16_t), input, output, first, count, ring);
+}
+
+void es_max_pool_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
+                       int ring) {
+  es_slide(&layer->shape, max_pixel, sizeof(int16_t), input, output, first, count, ring);
+}
+
+static ES_FAST void arithmetic_line(const void *context, const es_loop *loop, char *out, const char *a, const char *b) {
+  const es_int16_arithmetic *layer = (const es_int16_arithmetic *)context;
+  for (int32_t i = 0; i < loop->count; i++, a += loop->a, b += loop->b) {
+    int32_t x = *(const int16_t *)a, y = *(const int16_t *)b;
+    if (layer->symbol == '*') {
+      x *= y;
+    } else {
+      x = es_rescale(x * 32768, layer->a), y = es_rescale(y * 32768, layer->b);
+      x += layer->symbol == '+' ? y : -y;
+    }
+    ((int16_t *)out)[i] = (int16_t)es_clamp(es_rescale(x, layer->out), layer->low, layer->high);
+  }
+}
+
+void es_arithmetic_int16(const es_int16_arithmetic *layer, const int16_t *a, const int16_t *b, int16_t *output) {
+  es_walk(layer->nest, arithmetic_line, layer, output, a, b);
+}
+
+void es_pairwise_int16(const es_int16_arithmetic *layer, const int16_t *a, const int16_t *b, int16_t *output,
+                       int count) {
+  const es_loop loop = {count, sizeof(int16_t), sizeof(int16_t), sizeof(int16_t)};
+  arithmetic_line(layer, &loop, (char *)output, (const char *)a, (const char *)b);
+}
+
+static ES_FAST void fold_line(const void *context, const es_loop *loop, char *out, const char *a, const char *b) {
+  const int mean = ((const es_int16_reduction *)context)->mean_of;
+  int32_t result = *(int32_t *)out;
+  for (int32_t i = 0; i < loop->count; i++) {
+    const int32_t value = *(const int16_t *)(a + i * loop->a);
+    result = mean ? es_wrapping_add(result, value) : es_max(result, value);
+  }
+  *(int32_t *)out = result;
+  (void)b;
+}
+
+static void reduce_line(const void *context, const es_loop *loop, char *out, const char *a, const char *b) {
+  const es_int16_reduction *layer = (const es_int16_reduction *)context;
+  for (int32_t i = 0; i < loop->count; i++) {
+    int32_t result = layer->mean_of ? 0 : INT16_MIN;
+    es_walk(layer->reduced, fold_line, layer, &result, a + i * loop->a, b);
+    if (layer->mean_of) result = es_clamp(es_rescale(result, layer->scale), INT16_MIN, INT16_MAX);
+    ((int16_t *)out)[i] = (int16_t)result;
+  }
+}
+
+void es_reduce_int16(const es_int16_reduction *layer, const int16_t *input, int16_t *output) {
+  es_walk(layer->kept, reduce_line, layer, output, input, input);
+}
