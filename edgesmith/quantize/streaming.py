@@ -1,13 +1,12 @@
 """Which layers can run one time step at a time."""
 
 import math
-import re
 from typing import Any
 
 import numpy as np
 
 from edgesmith.errors import UserError
-from edgesmith.quantize import cells
+from edgesmith.quantize import cells, rewrites
 from edgesmith.quantize.tensorflow import keras, tf
 
 _TRIAL_STEPS = 7
@@ -18,11 +17,6 @@ def refusal(layer: Any, reason: str, fix: str = "") -> UserError:
         f"Layer {layer.name!r} ({type(layer).__name__}) cannot run one time step at a time, as a recurrent model does "
         f"on the chip: {reason}. {fix or 'Change the model so that each step depends only on earlier ones.'}"
     )
-
-
-def summary(error: Exception) -> str:
-    """The first sentences of a Keras error, without its terminal colours."""
-    return " ".join(re.sub(r"\x1b\[\d+m", "", str(error)).split())[:300]
 
 
 def is_recurrent(layer: Any) -> bool:
@@ -84,7 +78,7 @@ def check_stepwise(layer: Any, arguments: Any, length: int | None) -> bool:
 
     def run(steps: slice) -> list[Any]:
         args, kwargs = keras.tree.map_structure(lambda leaf: leaf[:, steps] if tf.is_tensor(leaf) else leaf, trial)
-        return [np.asarray(result, float) for result in keras.tree.flatten(layer(*args, **kwargs))]
+        return [np.asarray(result, float) for result in keras.tree.flatten(rewrites.call(layer, *args, **kwargs))]
 
     fix = "Use return_sequences=False to sum up a sequence, and padding='causal' for a Conv1D."
     with tf.init_scope():

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from edgesmith.bundle import Port, Signature
 from edgesmith.errors import UserError
-from edgesmith.quantize import cells, streaming
+from edgesmith.quantize import cells, rewrites, streaming
 from edgesmith.quantize.interpreter import State
-from edgesmith.quantize.tensorflow import keras, tf
+from edgesmith.quantize.tensorflow import keras, summary, tf
+
+_NEARLY_ONE = 1 + 2**-20  # Multiplying by one would be optimised away.
 
 
 @dataclass(frozen=True)
@@ -101,14 +103,16 @@ class _Tracer:
     def call(self, layer: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(layer, keras.Model) and getattr(layer, "inputs", None):
             return self.walk(layer, args[0])
-        if "training" in kwargs:
-            kwargs["training"] = False
+        if isinstance(layer, keras.layers.Dropout):
+            return args[0]
         values = [leaf for leaf in keras.tree.flatten((args, kwargs)) if isinstance(leaf, _Value)]
         timed = [value.per_step for value in values]
         self.layers.append(layer)
         with tf.name_scope(f"L{len(self.layers) - 1}"):
             if streaming.is_recurrent(layer):
                 return self.recur(layer, args, kwargs)
+            if not isinstance(layer, keras.layers.Dense | keras.layers.TimeDistributed):
+                args = keras.tree.map_structure(self.shield, args)
             if not any(timed):
                 return _wrap(layer, _frozen_call(layer, *_unwrap((args, kwargs))))
             if not all(timed):
@@ -156,6 +160,12 @@ class _Tracer:
         self.state_out.append(_Value(window[:, 1:], layer.name))
         return _Value(cells.convolve(layer, window), layer.name, per_step=True)
 
+    def shield(self, leaf: Any) -> Any:
+        """A copy of a state. The converter would widen the state's own scale to suit a concatenation that reads it."""
+        if isinstance(leaf, _Value) and any(leaf.tensor is state.tensor for state in self.state_out):
+            return replace(leaf, tensor=leaf.tensor * _NEARLY_ONE)
+        return leaf
+
     def recall(self, layer: Any, shape: tuple[int, ...]) -> Any:
         self.state_in.append(_Value(tf.compat.v1.placeholder(tf.float32, shape), layer.name))
         return self.state_in[-1].tensor
@@ -167,11 +177,11 @@ def _frozen_call(layer: Any, args: Any, kwargs: Any) -> Any:
         weights = [variable.numpy() for variable in variables]
     try:
         with keras.StatelessScope([(at, tf.constant(value)) for at, value in zip(variables, weights, strict=True)]):
-            return layer(*args, **kwargs)
+            return rewrites.call(layer, *args, **kwargs)
     except Exception as error:  # A layer can raise anything.
         raise UserError(
             f"Layer {layer.name!r} ({type(layer).__name__}) does not run on one example of the calibration data's "
-            f"shape: {streaming.summary(error)}"
+            f"shape: {summary(error)}"
         ) from error
 
 

@@ -1,0 +1,112 @@
+"""Layers that the converter would turn into operators that the chip lacks, restated in ones that it has."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from edgesmith.quantize.tensorflow import keras, tf
+
+layers = keras.layers
+
+
+def call(layer: Any, *args: Any, **kwargs: Any) -> Any:
+    """What the layer gives at inference."""
+    if getattr(layer, "activation", None) is keras.activations.gelu:
+        layer.activation = _gelu
+        try:
+            return call(layer, *args, **kwargs)
+        finally:
+            layer.activation = keras.activations.gelu
+    rewrite = _REWRITES.get(type(layer))
+    if rewrite and getattr(layer, "data_format", "channels_last") == "channels_last":
+        result = rewrite(layer, *args)
+        if result is not None:
+            return result
+    if getattr(layer, "_call_has_training_arg", False):
+        kwargs["training"] = False  # The augmentation layers default to True.
+    return layer(*args, **kwargs)
+
+
+def _gelu(x: Any) -> Any:
+    """The usual tanh form, which is within 0.0005."""
+    return x * tf.sigmoid(x * (x * (x * 0.0713548) + 1.5957691))
+
+
+def _repeat(x: Any, axis: int, times: int) -> Any:
+    return _interleave(x, axis, lambda flat: tf.concat([flat] * times, axis=2), times)
+
+
+def _interleave(x: Any, axis: int, widen: Callable[[Any], Any], times: int) -> Any:
+    """`widen` makes `times` positions along `axis` out of each, and sees three dimensions whatever `x` has."""
+    if times == 1:
+        return x
+    shape = list(x.shape)
+    flat = tf.reshape(x, (1, -1, int(np.prod(shape[axis + 1 :]))))
+    shape[axis] *= times
+    return tf.reshape(widen(flat), shape)
+
+
+def _upsample_2d(layer: Any, x: Any) -> Any:
+    return _repeat(_repeat(x, 2, layer.size[1]), 1, layer.size[0]) if layer.interpolation == "nearest" else None
+
+
+def _transposed_convolution(layer: Any, x: Any) -> Any:
+    """An ordinary convolution with the kernel reversed, over the input with zeros between its values."""
+    if set(layer.dilation_rate) != {1} or layer.output_padding is not None:
+        return None
+    wanted = layer.compute_output_shape(tuple(x.shape))
+    kernel = tf.convert_to_tensor(layer.kernel)
+    padding = [(0, 0)] * x.shape.rank
+    for axis, (size, stride) in enumerate(zip(layer.kernel_size, layer.strides, strict=True), start=1):
+
+        def spread(flat: Any, stride: int = stride) -> Any:
+            return tf.pad(flat, [(0, 0), (0, 0), (0, (stride - 1) * flat.shape[2])])
+
+        x = _interleave(x, axis, spread, stride)
+        before = size - 1 - (max(size - stride, 0) // 2 if layer.padding == "same" else 0)
+        padding[axis] = (before, wanted[axis] + size - 1 - before - x.shape[axis])
+        kernel = tf.reverse(kernel, [axis - 1])
+    y = tf.nn.convolution(tf.pad(x, padding), tf.linalg.matrix_transpose(kernel))
+    return layer.activation(y + layer.bias if layer.use_bias else y)
+
+
+def _relu(layer: Any, x: Any) -> Any:
+    if not layer.max_value or layer.max_value == 6 or layer.negative_slope or layer.threshold:
+        return None
+    return tf.nn.relu6(x * (6 / layer.max_value)) * (layer.max_value / 6)
+
+
+def _layer_normalization(layer: Any, x: Any) -> Any:
+    if [axis % x.shape.rank for axis in keras.tree.flatten(layer.axis)] != [x.shape.rank - 1] or layer.rms_scaling:
+        return None
+    mean = tf.reduce_mean(x, axis=-1, keepdims=True)
+    variance = tf.reduce_mean(tf.math.squared_difference(x, mean), axis=-1, keepdims=True)
+    y = (x - mean) * tf.math.rsqrt(variance + layer.epsilon)
+    y = y * layer.gamma if layer.scale else y
+    return y + layer.beta if layer.center else y
+
+
+def _time_distributed(layer: Any, x: Any) -> Any:
+    """Keras would copy the inner layer for each step."""
+    if isinstance(layer.layer, layers.Dense):
+        return call(layer.layer, x)
+    y = call(layer.layer, tf.reshape(x, (-1, *x.shape[2:])))
+    return tf.reshape(y, (*x.shape[:2], *y.shape[1:]))
+
+
+# A rewrite gives None for settings that are better left to Keras.
+_REWRITES: dict[type, Callable[..., Any]] = {
+    layers.Conv1DTranspose: _transposed_convolution,
+    layers.Conv2DTranspose: _transposed_convolution,
+    layers.LayerNormalization: _layer_normalization,
+    layers.Maximum: lambda _, xs: reduce(lambda a, b: a + tf.nn.relu(b - a), xs),
+    layers.Minimum: lambda _, xs: reduce(lambda a, b: a - tf.nn.relu(a - b), xs),
+    layers.PReLU: lambda layer, x: tf.nn.relu(x) * (1 - layer.alpha) + x * layer.alpha,
+    layers.ReLU: _relu,
+    layers.RepeatVector: lambda layer, x: _repeat(tf.expand_dims(x, 1), 1, layer.n),
+    layers.TimeDistributed: _time_distributed,
+    layers.UpSampling1D: lambda layer, x: _repeat(x, 1, layer.size),
+    layers.UpSampling2D: _upsample_2d,
+}
