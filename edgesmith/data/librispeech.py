@@ -1,4 +1,4 @@
-"""LibriSpeech dev-clean (Panayotov, Chen, Povey and Khudanpur; CC BY 4.0): downloading it and finding speakers in it."""
+"""LibriSpeech dev-clean (Panayotov, Chen, Povey and Khudanpur; CC BY 4.0): the download, and its speakers."""
 
 import tarfile
 import tempfile

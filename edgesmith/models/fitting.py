@@ -19,12 +19,12 @@ _WARM_UP = 0.05
 
 def seed_everything(seed: int) -> None:
     """Call before building a model."""
-    # Networks this small gain nothing from more threads, and the order of their sums would depend on the core count.
+    # Networks this small gain nothing from threads or a GPU, and either would vary the order of their sums.
     with suppress(RuntimeError):  # TensorFlow is already running, with the caller's settings.
         tf.config.threading.set_intra_op_parallelism_threads(1)
+        tf.config.set_visible_devices([], "GPU")
     keras.backend.clear_session()
     keras.utils.set_random_seed(seed)
-    tf.config.experimental.enable_op_determinism()
 
 
 def fit(
