@@ -16,3 +16,4 @@ MAX_CHANNELS = 1_024  # Values in one step of a sequence.
 MAX_SEQUENCE_CLASSES = 1_000
 
 MAX_KERAS_BYTES = 512 * MIB  # A .keras or .h5 file, unpacked: float32 weights, and twice that for an optimizer.
+MAX_ARRAY_FILE_BYTES = 4_096 * MIB  # A .npy or .npz file, unpacked.

@@ -36,8 +36,10 @@ def cache_folder() -> Path:
 
 
 def compile_objects(compiler: Sequence[str], files: Mapping[str, str]) -> list[Path]:
-    """One object for each .c and .S file, named as the file with ".o" added. `compiler` includes the flags."""
-    names = sorted((name for name in files if name.endswith((".c", ".S"))), key=lambda name: (-len(files[name]), name))
+    """One object for each source file, named as the file with ".o" added. `compiler` includes the flags."""
+    names = sorted(
+        (name for name in files if name.endswith((".c", ".cpp", ".S"))), key=lambda name: (-len(files[name]), name)
+    )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(partial(_compile, compiler, files), names))
 

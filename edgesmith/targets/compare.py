@@ -63,10 +63,15 @@ def compare(target: Target, reference: Target, inputs: Sequence[Array], resets: 
     return Comparison(first, len(set(shared) - set(graph.visible_outputs)), count)
 
 
+def computes_in_float(graph: Graph) -> bool:
+    """Floats at the edges of an integer model do not count: they must be exact too."""
+    return any(tensor.dtype.kind == "f" for node in graph.nodes if node.kind != "DEQUANTIZE" for tensor in node.outputs)
+
+
 def _difference(graph: Graph, tensor: Tensor, values: Array, expected: Array) -> Difference | None:
     seen = ~np.ma.getmaskarray(values) & ~np.ma.getmaskarray(expected)
     values, expected = np.asarray(values), np.asarray(expected)
-    if tensor.dtype.kind == "f":
+    if tensor.dtype.kind == "f" and computes_in_float(graph):
         axes = tuple(range(1, expected.ndim))
         largest = np.abs(expected).max(axes, keepdims=True, initial=0, where=np.isfinite(expected))
         differs = seen & ~np.isclose(values, expected, rtol=0, atol=FLOAT_TOLERANCE * largest, equal_nan=True)

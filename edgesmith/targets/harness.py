@@ -14,7 +14,7 @@ from edgesmith.compiler.graph import Array, Graph, Tensor
 from edgesmith.compiler.program import Program
 from edgesmith.targets.build import sources
 from edgesmith.targets.child import Child, Stopped
-from edgesmith.targets.target import Fault, Target, Trace
+from edgesmith.targets.target import Fault, Target, Trace, checked_inputs
 
 # The protocol is described in c/harness.c.
 _RESET, _MEASURE = 1, 2
@@ -46,7 +46,7 @@ class CompiledTarget(Target):
     def layer_costs(self, inputs: Sequence[Array]) -> dict[int, int]:
         """By `Node.index`, in the last of these invocations. Each kernel call includes a little for its probe."""
         costs: Counter[int] = Counter()
-        arrays, resets = self._checked(inputs)
+        arrays, resets = checked_inputs(self.graph, inputs)
         for invocation, node, _, _, _, cost in self._probe(arrays, resets):
             if invocation == len(resets) - 1:
                 costs[node] += cost
@@ -58,7 +58,7 @@ class CompiledTarget(Target):
 
     def _measure(self, inputs: Sequence[Array]) -> Array:
         """A record for each invocation, with its `cost` and `stack_bytes`."""
-        arrays, resets = self._checked(inputs)
+        arrays, resets = checked_inputs(self.graph, inputs)
         return self._invoke(arrays, np.full(len(resets), _MEASURE))
 
     def _trace(self, inputs: list[Array], resets: Array) -> Trace:

@@ -4,12 +4,13 @@ import importlib
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from edgesmith.compiler.graph import Array, Graph, Tensor
-from edgesmith.targets.target import Trace
+from edgesmith.targets.target import Trace, is_stateful
 
 _ARENA_MARGIN = 1 << 20
 _ARENA_BYTES_PER_NODE = 1 << 11
@@ -69,6 +70,7 @@ class Micro(Interpreter):
     def __init__(self, graph: Graph, preserve_tensors: bool = False) -> None:
         super().__init__(graph)
         self._preserve_tensors = preserve_tensors
+        self._holds_state = is_stateful(replace(graph, state=()))
         self._interpreter = self._load()
 
     def trace(self, inputs: list[Array], resets: Array) -> Trace:
@@ -99,9 +101,8 @@ class Micro(Interpreter):
         return np.asarray(self._interpreter.get_output(position))
 
     def _reset(self) -> None:
-        """The wheel's own reset takes more arena each time, and does not restore what CALL_ONCE assigned."""
-        stateful = any(tensor and tensor.variable for node in self._graph.nodes for tensor in node.inputs)
-        if stateful or any(node.kind == "VAR_HANDLE" for node in self._graph.nodes):
+        """A new interpreter is sure to hold what the model's CALL_ONCE assigns."""
+        if self._holds_state:
             self._interpreter = self._load()
 
 

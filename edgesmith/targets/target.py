@@ -24,11 +24,11 @@ class Target(ABC):
 
     def run(self, inputs: Sequence[Array], resets: Array | None = None) -> list[Array]:
         """State carries over, from one call to the next too, except into the invocations that `resets` marks."""
-        return self._run(*self._checked(inputs, resets))
+        return self._run(*checked_inputs(self.graph, inputs, resets))
 
     def trace(self, inputs: Sequence[Array], resets: Array | None = None) -> Trace:
         """The inner tensors that this target can show, starting from fresh state. It leaves `run`'s state alone."""
-        return self._trace(*self._checked(inputs, resets))
+        return self._trace(*checked_inputs(self.graph, inputs, resets))
 
     @abstractmethod
     def _run(self, inputs: list[Array], resets: Array) -> list[Array]: ...
@@ -45,19 +45,28 @@ class Target(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _checked(self, inputs: Sequence[Array], resets: Array | None = None) -> tuple[list[Array], Array]:
-        tensors = self.graph.visible_inputs
-        if len(inputs) != len(tensors):
-            raise UserError(f"The model takes {len(tensors)} input array(s), but got {len(inputs)}. Give one for each.")
-        for position, (array, tensor) in enumerate(zip(inputs, tensors, strict=True)):
-            if array.dtype != tensor.dtype or array.ndim == 0 or array.shape[1:] != tensor.shape:
-                shape = ", ".join(["N", *map(str, tensor.shape)])
-                raise UserError(
-                    f"Input {position} is {array.dtype} of shape {array.shape}, but the model takes {tensor.dtype} of "
-                    f"shape ({shape}), for N invocations. Convert the array to that."
-                )
-        counts = [len(array) for array in (*inputs, *([] if resets is None else [resets]))] or [1]
-        if len(set(counts)) > 1:
-            raise UserError(f"The arrays hold different numbers of invocations: {counts}. Give each the same number.")
-        marks = np.zeros(counts[0], bool) if resets is None else np.asarray(resets, bool)
-        return [np.ascontiguousarray(array) for array in inputs], marks
+
+def checked_inputs(graph: Graph, inputs: Sequence[Array], resets: Array | None = None) -> tuple[list[Array], Array]:
+    """Contiguous inputs, and a reset mark for each invocation."""
+    tensors = graph.visible_inputs
+    if len(inputs) != len(tensors):
+        raise UserError(f"The model takes {len(tensors)} input array(s), but got {len(inputs)}. Give one for each.")
+    for position, (array, tensor) in enumerate(zip(inputs, tensors, strict=True)):
+        if array.dtype != tensor.dtype or array.ndim == 0 or array.shape[1:] != tensor.shape:
+            shape = ", ".join(["N", *map(str, tensor.shape)])
+            raise UserError(
+                f"Input {position} is {array.dtype} of shape {array.shape}, but the model takes {tensor.dtype} of "
+                f"shape ({shape}), for N invocations. Convert the array to that."
+            )
+    counts = [len(array) for array in (*inputs, *([] if resets is None else [resets]))] or [1]
+    if len(set(counts)) > 1:
+        raise UserError(f"The arrays hold different numbers of invocations: {counts}. Give each the same number.")
+    marks = np.zeros(counts[0], bool) if resets is None else np.asarray(resets, bool)
+    return [np.ascontiguousarray(array) for array in inputs], marks
+
+
+def is_stateful(graph: Graph) -> bool:
+    """Whether an invocation can depend on the ones before it."""
+    return bool(graph.state) or any(
+        node.kind == "VAR_HANDLE" or any(tensor and tensor.variable for tensor in node.inputs) for node in graph.nodes
+    )

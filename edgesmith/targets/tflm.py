@@ -8,7 +8,7 @@ from edgesmith.compiler.graph import Array, Graph
 from edgesmith.errors import UserError
 from edgesmith.targets.child import Stopped
 from edgesmith.targets.interpreters import Micro
-from edgesmith.targets.target import Target, Trace
+from edgesmith.targets.target import Target, Trace, checked_inputs
 from edgesmith.targets.worker import Worker
 
 INSTALL = "`pip install tflite-micro` (Linux on x86-64 only)"
@@ -31,7 +31,7 @@ class Tflm(Target):
     def seconds(self, inputs: Sequence[Array]) -> Array:
         """The time that each invocation takes."""
         with _explained():
-            seconds: Array = self._worker.call("seconds", *self._checked(inputs))
+            seconds: Array = self._worker.call("seconds", *checked_inputs(self.graph, inputs))
         return seconds
 
     def close(self) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from edgesmith.compiler.graph import Array, Graph
+from edgesmith.errors import UserError
 from edgesmith.targets.build import sources
 from edgesmith.targets.child import Child
+from edgesmith.targets.emulator import missing
 from edgesmith.targets.emulator.image import Image, build_image
-from edgesmith.targets.emulator.qemu import PATIENCE, explain, find_qemu, qemu_command
-from edgesmith.targets.emulator.toolchain import find_toolchain
+from edgesmith.targets.emulator.qemu import PATIENCE, explain, qemu_command
 from edgesmith.targets.harness import CompiledTarget
 
 
@@ -28,8 +29,8 @@ class Measurement:
 class Emulator(CompiledTarget):
     def __init__(self, graph: Graph, optimize: str = "-Os") -> None:
         super().__init__(graph)
-        find_qemu()
-        find_toolchain()
+        if messages := missing():
+            raise UserError(f"{' '.join(messages)} Or use --on host, which needs nothing.")
         self._optimize = optimize
 
     @property

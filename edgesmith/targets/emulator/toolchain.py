@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,16 @@ def arduino_data_folder() -> Path:
     if sys.platform == "win32":
         return platformdirs.user_data_path() / "Arduino15"
     return Path.home() / ("Library/Arduino15" if sys.platform == "darwin" else ".arduino15")
+
+
+def installed_cores() -> list[Path]:
+    """The folders of Espressif's Arduino core, each named for its version, oldest first."""
+    cores = arduino_data_folder().glob("packages/esp32/hardware/esp32/*/platform.txt")
+    return sorted((platform.parent for platform in cores), key=_version)
+
+
+def find_arduino_cli() -> str | None:
+    return shutil.which("arduino-cli") or shutil.which("arduino-cli", path=kit_folder() / "bin")
 
 
 def find_toolchain() -> Toolchain:

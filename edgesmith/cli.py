@@ -1,0 +1,241 @@
+"""The command line. Each command parses its arguments, calls the function of the same name, and prints the result."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer import Argument, Option
+
+import edgesmith
+from edgesmith.errors import UserError
+
+_WIDTH_IN_A_PIPE = 160
+_INTERRUPTED, _BROKEN_PIPE = 130, 141  # As a shell reports these signals.
+
+# Plain help appears in half the time that Rich's takes to import.
+app = typer.Typer(
+    help="From recordings or a Keras model to a verified int8 sketch on an ESP32.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A bundle folder or a .tflite file.")]
+Format = Annotated[
+    str | None, Option("--format", metavar="int8|float32|Qm.n", help="Which of a bundle's formats.  [default: int8]")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+NewBundle = Annotated[Path, Option("-o", "--output", metavar="BUNDLE", help="The folder to write.")]
+
+
+def _on(choices: str) -> Any:
+    return Option("--on", metavar=choices, help="Where to run. PORT is a board's, such as /dev/ttyUSB0 or COM3.")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"edgesmith {version('edgesmith')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def train(
+    data: Annotated[
+        str, Argument(metavar="DATA", help="A folder per class of audio or CSV files, a .ts file, or `vowels`.")
+    ],
+    output: NewBundle,
+    model: Annotated[
+        str | None,
+        Option("--model", metavar="NAME", help="Audio: compact, mfcc-cnn. Sequences: elman, gru, lstm, mlp."),
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="DATA", help="Score on this, and hold nothing out of DATA.")] = None,
+    background: Annotated[
+        Path | None, Option(metavar="DIR", help="Other people's speech and noise, to learn `unknown` from.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+) -> None:
+    """Train a classifier on recordings or sequences."""
+    with _reporting():
+        _show(edgesmith.train(data, output, model=model, test=test, background=background, seed=seed))
+
+
+@app.command()
+def convert(
+    model: Annotated[Path, Argument(metavar="KERAS_FILE", help="A .keras or .h5 file.")],
+    calibration: Annotated[Path, Option(metavar="X.npy", help="Typical inputs, as model.predict takes them.")],
+    output: NewBundle,
+    labels: Annotated[str | None, Option(metavar="A,B,...", help="The names of the outputs' classes.")] = None,
+) -> None:
+    """Quantize a Keras model to int8, and check the result."""
+    with _reporting():
+        names = None if labels is None else [label.strip() for label in labels.split(",")]
+        _show(edgesmith.convert(model, calibration, output, labels=names))
+
+
+@app.command()
+def predict(
+    bundle: Annotated[Path, Argument(metavar="BUNDLE", help="A bundle from `edgesmith train`.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Recordings, or CSV or .ts files.")],
+    on: Annotated[str, _on("host|emulator|PORT")] = "host",
+    format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Label recordings or sequences as the chip would."""
+    with _reporting():
+        _show(edgesmith.predict(bundle, files, format=format, on=on), as_json)
+
+
+@app.command()
+def inspect(model: Model, format: Format = None, as_json: Json = False) -> None:
+    """List a model's layers, their costs, and which engine runs them."""
+    with _reporting():
+        _show(edgesmith.inspect(model, format=format), as_json)
+
+
+@app.command()
+def run(
+    model: Model,
+    inputs: Annotated[Path, Argument(metavar="INPUTS", help="A .npy file, or a .npz with arr_0, arr_1, ...")],
+    output: Annotated[Path, Option("-o", "--output", metavar="OUTPUTS.npz", help="The file to write.")],
+    on: Annotated[str, _on("host|tflm|emulator|PORT")] = "host",
+    format: Format = None,
+) -> None:
+    """Run a model on arrays."""
+    with _reporting():
+        _show(edgesmith.run(model, inputs, output, on=on, format=format))
+
+
+@app.command()
+def verify(
+    model: Model,
+    inputs: Annotated[Path | None, Argument(metavar="[INPUTS]", help="As for `run`. Random if left out.")] = None,
+    on: Annotated[str, _on("host|emulator|PORT")] = "host",
+    format: Format = None,
+) -> None:
+    """Check the compiled engine against TFLite Micro, layer by layer."""
+    with _reporting():
+        result = edgesmith.verify(model, inputs, on=on, format=format)
+        _show(result)
+    raise typer.Exit(0 if result.passed else 1)
+
+
+@app.command()
+def bench(
+    model: Model,
+    on: Annotated[str, _on("emulator|host|PORT")] = "emulator",
+    format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a model's instructions, RAM, flash and time."""
+    with _reporting():
+        _show(edgesmith.bench(model, on=on, format=format), as_json)
+
+
+@app.command()
+def export(
+    model: Model,
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder, or a library's .zip file.")],
+    form: Annotated[str, Option("--as", metavar="sketch|library|c", help="What to write.")] = "sketch",
+    engine: Annotated[
+        str | None, Option(metavar="compiled|tflm", help="What runs the model.  [default: compiled]")
+    ] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="The prefix of the C names.")] = None,
+    format: Format = None,
+) -> None:
+    """Write an Arduino sketch, an Arduino library or plain C."""
+    with _reporting():
+        _show(edgesmith.export(model, output, form=form, engine=engine, name=name, format=format))
+
+
+@app.command()
+def upload(
+    sketch: Annotated[Path, Argument(metavar="SKETCH", help="A folder from `edgesmith export`.")],
+    on: Annotated[str | None, Option(metavar="PORT", help="Needed only if several boards are plugged in.")] = None,
+    fqbn: Annotated[str, Option("--fqbn", metavar="FQBN", help="The board's name.")] = "esp32:esp32:esp32",
+) -> None:
+    """Compile a sketch and upload it, with arduino-cli."""
+    with _reporting():
+        _show(edgesmith.upload(sketch, on=on, fqbn=fqbn))
+
+
+@app.command()
+def record(
+    name: Annotated[str, Argument(metavar="NAME", help="The class: a person or a word.")],
+    on: Annotated[str, Option(metavar="PORT", help="A board that runs an audio sketch.")],
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder of classes.")] = Path("voices"),
+    seconds: Annotated[float, Option(metavar="N", help="How long to record.")] = 60,
+) -> None:
+    """Record training audio through a board's own microphone."""
+    with _reporting():
+        _show(edgesmith.record(name, on=on, output=output, seconds=seconds))
+
+
+@app.command()
+def doctor() -> None:
+    """List the tools that are present, and how to get the rest."""
+    with _reporting():
+        _show(edgesmith.doctor())
+
+
+def _show(result: Any, as_json: bool = False) -> None:
+    if as_json:
+        text = "".join(f"{json.dumps(record)}\n" for record in result.records())
+    else:
+        from rich.console import Console
+
+        width = None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
+        console = Console(markup=False, emoji=False, highlight=False, width=width)
+        with console.capture() as capture:
+            console.print(result)
+        text = capture.get()
+    sys.stdout.write(text)
+    sys.stdout.flush()
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    """Anything but a bug in edgesmith ends with one message."""
+    try:
+        yield
+    except UserError as error:
+        _stop(f"Error: {error}")
+    except KeyboardInterrupt:
+        _stop("Interrupted.", _INTERRUPTED)
+    except MemoryError:
+        _stop("Error: this computer ran out of memory. Close other programs, or give less data at a time.")
+    except BrokenPipeError:
+        _stop("Stopped: the program that was reading the output has closed it.", _BROKEN_PIPE)
+    except OSError as error:
+        _stop(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+
+
+def _stop(message: str, status: int = 1) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(message, file=sys.stderr)
+    raise typer.Exit(status)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # A label may be in any alphabet.
+    app(prog_name="edgesmith")

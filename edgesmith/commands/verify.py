@@ -1,0 +1,91 @@
+"""`edgesmith verify`: does the compiled engine compute what the reference does, layer by layer?"""
+
+import os
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from edgesmith import progress
+from edgesmith.commands.inputs import Inputs, prepare
+from edgesmith.commands.loading import load
+from edgesmith.compiler.graph import Array, Graph
+from edgesmith.errors import UserError
+from edgesmith.targets import Target, open_target, tflm
+from edgesmith.targets.compare import FLOAT_TOLERANCE, Comparison, compare, computes_in_float
+from edgesmith.targets.examples import random_inputs
+
+_RANDOM_INVOCATIONS = {"host": 32}
+_RANDOM_INVOCATIONS_ELSEWHERE = 3  # The emulator and a serial line are slow.
+
+
+@dataclass(frozen=True)
+class Verification:
+    comparison: Comparison
+    on: str
+    reference: str
+    invocations: int
+    random: bool
+    floats: bool  # The model computes in floating point, so it can agree only within rounding.
+
+    @property
+    def passed(self) -> bool:
+        return self.comparison.difference is None
+
+    def __rich__(self) -> Text:
+        if not self.passed:
+            return Text(f"DIFFERENT from {self.reference} on {self.on}. {self.comparison.difference}", style="red")
+        how = f"within rounding ({FLOAT_TOLERANCE:g} of a tensor's largest value)" if self.floats else "byte for byte"
+        text = Text(f"Equal to {self.reference} on {self.on}, {how}.", style="green")
+        text.append(f"\nCompared the outputs of {self.invocations:,} {'random ' * self.random}invocation(s)", "default")
+        if inner := self.comparison.inner_tensors:
+            traced = self.comparison.traced_invocations
+            share = "each" if traced == self.invocations else f"the first {traced:,}"
+            text.append(f", and {inner:,} inner tensor(s) in {share}", "default")
+        return text.append(".", "default")
+
+
+class _FixedPoint(Target):
+    """The NumPy emulator of Q formats."""
+
+    def _run(self, inputs: list[Array], resets: Array) -> list[Array]:
+        from edgesmith.qformat.graph import emulate
+
+        return emulate(self.graph, inputs, resets)
+
+    def close(self) -> None:
+        pass
+
+
+def verify(
+    model: str | os.PathLike[str], inputs: Inputs | None = None, *, on: str = "host", format: str | None = None
+) -> Verification:
+    """`inputs` are as for `run`; without them it makes random ones. A difference is a result, not an error."""
+    if on == "tflm":
+        raise UserError("TFLite Micro is what verify compares against. Use --on host, emulator or a serial port.")
+    loaded = load(model, format)
+    graph = loaded.graph
+    if inputs is None:
+        count = _RANDOM_INVOCATIONS.get(on, _RANDOM_INVOCATIONS_ELSEWHERE)
+        arrays, resets = random_inputs(graph, count), None
+    else:
+        invocations = prepare(loaded, inputs)
+        count, arrays, resets = len(invocations.resets), invocations.inputs, invocations.resets
+    with open_target(on, graph) as target:
+        name, reference = _reference(graph, on)
+        with reference, progress.task(f"Comparing {on} with {name}"):
+            comparison = compare(target, reference, arrays, resets)
+    return Verification(comparison, on, name, count, inputs is None, computes_in_float(graph))
+
+
+def _reference(graph: Graph, on: str) -> tuple[str, Target]:
+    if graph.flatbuffer is None:
+        return "the Q-format emulator", _FixedPoint(graph)
+    if tflm.available():
+        return "TFLite Micro", tflm.Tflm(graph)
+    if on == "host":
+        raise UserError(
+            f"There is no TFLite Micro to compare against. Run {tflm.INSTALL}. "
+            "Without it, --on emulator or a serial port compares the ESP32's code with this computer's."
+        )
+    progress.warn(f"TFLite Micro is not installed, so this compares two builds of the same C. Run {tflm.INSTALL}.")
+    return "the compiled engine on this computer", open_target("host", graph)
