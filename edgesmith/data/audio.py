@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+from edgesmith import progress
 from edgesmith.compiler.graph import Array
 from edgesmith.errors import UserError
 from edgesmith.features.spec import SAMPLE_RATE
@@ -47,6 +48,7 @@ SUFFIXES = frozenset(
 )
 
 _BLOCK_SAMPLES = 4 * SAMPLE_RATE
+_GUESS_THEIR_LENGTH = ("aac", "amr")  # These containers state none.
 _ADVICE = "Record or export it again, as WAV for example, or remove it."
 
 
@@ -88,10 +90,24 @@ def _decode(path: Path) -> Iterator[Array]:
         if not container.streams.audio:
             return
         # Files that were joined can change their format part of the way through.
-        stretches = itertools.groupby(container.decode(audio=0), lambda f: (f.format.name, f.layout.name, f.rate))
+        stretches = itertools.groupby(_frames(container, path), lambda f: (f.format.name, f.layout.name, f.rate))
         for _, frames in stretches:
             resampler = av.AudioResampler("flt", rate=SAMPLE_RATE, frame_size=_BLOCK_SAMPLES)
             for frame in itertools.chain(frames, [None]):
                 for block in resampler.resample(frame):
                     channels = block.to_ndarray().reshape(block.samples, -1)
                     yield channels @ np.full(channels.shape[1], 1 / channels.shape[1], np.float32)
+
+
+def _frames(container: av.container.InputContainer, path: Path) -> Iterator[av.AudioFrame]:
+    """FFmpeg steps over some damage without a word, so this warns when part of the recording is missing."""
+    stream = container.streams.audio[0]
+    seconds, cut = 0.0, False
+    for packet in container.demux(stream):
+        cut |= packet.is_corrupt
+        for frame in stream.decode(packet):
+            seconds += frame.samples / frame.rate
+            yield frame
+    stated = 0 if container.format.name in _GUESS_THEIR_LENGTH else (container.duration or 0) / av.time_base
+    if seconds and (cut or seconds < 0.98 * stated - 0.1):
+        progress.warn(f"{path} is damaged or was never finished. Using the {seconds:.1f} s of it that can be read.")

@@ -131,7 +131,8 @@ def _tables(front_end: FrontEnd) -> tuple[int, dict[str, Array]]:
 def _turns(fractions: Array) -> Array:
     """Real and imaginary parts of a clockwise rotation by each fraction of a circle."""
     angles = -2 * np.pi * fractions
-    return np.stack([np.cos(angles), np.sin(angles)], axis=-1).round(12) + 0.0
+    parts: Array = np.stack([np.cos(angles), np.sin(angles)], axis=-1).round(12) + 0.0  # Never -0.
+    return parts
 
 
 def _encoding(tensor: Tensor) -> str:

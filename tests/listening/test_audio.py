@@ -49,13 +49,24 @@ def test_any_rate_and_channel_count_keeps_pitch_and_level(tmp_path, name, rate, 
     assert_is_the_sine(read_audio(tmp_path / name))
 
 
-def test_files_as_people_have_them(shared_data):
+def test_files_as_people_have_them(shared_data, capsys):
     paths = [path for path in (shared_data / "audio_formats").rglob("*") if path.suffix in SUFFIXES]
     assert len(paths) >= 21
     for path in paths:
         samples = read_audio(path)
         assert 1 <= len(samples) / 16000 < 16, path
         assert 0.001 < samples.std() < 0.8, path
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.mp3", "mp3"), ("a.webm", "libopus")])
+def test_a_recording_that_was_cut_short_is_named(tmp_path, capsys, name, codec):
+    path = encode(tmp_path / name, codec, 48000, seconds=2)
+    read_audio(path)
+    assert not capsys.readouterr().err
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert len(read_audio(path)) == pytest.approx(16000, abs=1500)
+    assert f"{name} is damaged" in capsys.readouterr().err
 
 
 def test_16_khz_samples_come_through_untouched_in_bounded_blocks(tmp_path):

@@ -4,10 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from edgesmith.bundle import Bundle
+from edgesmith.bundle import FLOAT32, INT8, Bundle
 from edgesmith.compiler.graph import Graph, Tensor
 from edgesmith.features import design, frames
 from edgesmith.features.spec import SAMPLE_RATE
+from tests.support.tflite import Builder
 
 
 def hiss(seconds, dbfs, seed=0):
@@ -56,3 +57,28 @@ def silence(seconds):
 def through_microphone(samples, seed=0):
     """As an INMP441 hears speech at a metre."""
     return at_level(samples, -60) + hiss(len(samples) / SAMPLE_RATE, -87, seed) + np.float32(0.01)
+
+
+PITCHES = {'low "100%" [b]': 120, "Zoë": 210}
+
+
+def save_pitch_bundle(folder):
+    """A working classifier of `voice` by its pitch: one dense layer of templates, with white noise as background."""
+    front = front_end(48)
+    sounds = np.stack([*(voice(1, -30, pitch) for pitch in PITCHES.values()), hiss(1, -30)])
+    templates = frames.model_inputs(front, frames.mel_energies(front, sounds)).mean(axis=1, keepdims=True)
+    weights = np.broadcast_to(templates, (3, *front.input_shape)).reshape(3, -1) / 100
+    files = {}
+    for name, dtype in ((INT8, "int8"), (FLOAT32, "float32")):
+        model, step = Builder(), np.abs(weights).max() / 127
+
+        def edge(scale, zero_point=0, dtype=dtype):
+            return (dtype, scale, zero_point) if dtype == "int8" else (dtype,)
+
+        features = model.input((1, *front.input_shape), *edge(0.04))
+        table = (
+            model.constant(np.round(weights / step).astype(np.int8), step) if name == INT8 else model.constant(weights)
+        )
+        logits = model.op("FULLY_CONNECTED", [features, table, None], model.tensor((1, 3), *edge(0.2)))
+        files[name] = model.build(model.op("SOFTMAX", [logits], model.tensor((1, 3), *edge(1 / 256, -128)), beta=1.0))
+    return bundle_for(front, tuple(PITCHES), background=True, threshold=0.8).save(folder, files)

@@ -11,6 +11,7 @@ from typing import Any
 from edgesmith import progress
 from edgesmith.commands.loading import Model
 from edgesmith.compiler.graph import Array
+from edgesmith.data import folders
 from edgesmith.data.audio import stream_audio, to_pcm
 from edgesmith.features.listener import UNKNOWN, Decision, Listener
 from edgesmith.features.spec import SAMPLE_RATE
@@ -66,7 +67,7 @@ class Heard:
         return Counter(decision.steady.label for decision in reversed(self.decisions)).most_common()
 
     def _name(self, label: int) -> str:
-        return "unknown" if label == UNKNOWN else self.labels[label]
+        return folders.UNKNOWN if label == UNKNOWN else self.labels[label]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ class AudioPredictions:
 
 
 def predict_audio(model: Model, files: Sequence[Path], *, on: str = "host") -> AudioPredictions:
+    """A folder stands for all the recordings in it."""
     assert model.bundle is not None
+    files = [file for path in files for file in _recordings(path)]
     with listening(model, on) as hear, progress.task("Listening") as task:
 
         def blocks(file: Path) -> Iterator[Array]:
@@ -118,3 +121,7 @@ def listening(model: Model, on: str = "host") -> Iterator[Hear]:
             yield lambda blocks: (
                 listener.decide(target.run([features[None]])[0]) for features in listener.windows(map(to_pcm, blocks))
             )
+
+
+def _recordings(path: Path) -> list[Path]:
+    return [file.path for file in folders.audio_files(path, path.name)] if path.is_dir() else [path]

@@ -4,7 +4,7 @@
 #include "sim.h"
 
 #define SECONDS 2
-#define PIECE_SAMPLES 128 /* The microphone's samples arrive in pieces. */
+#define PIECE_SAMPLES 100 /* A little under what the sketch reads from its microphone at a time. */
 
 static uint8_t arena[MODEL_ARENA_BYTES] __attribute__((aligned(16)));
 static uint8_t memory[MODEL_LISTENER_BYTES] __attribute__((aligned(8)));
