@@ -125,9 +125,10 @@ class Arithmetic:
             total = np.where(wrapped, (sums >> 63) ^ np.iinfo(np.int64).max, total)
         return total, wrapped
 
-    def largest_sum(self, weights: Raw, bias: Raw, largest_inputs: ArrayLike) -> float:
-        """A bound on every partial sum of a wide accumulator, for inputs up to these magnitudes."""
-        return float(np.max((np.abs(weights.astype(float)) * largest_inputs).sum(axis=1) + np.abs(bias) / self.step))
+    def safe_input(self, weights: Raw, bias: Raw, bits: int) -> int:
+        """Inputs up to this magnitude keep every partial sum of whole products, rounding included, within `bits`."""
+        room = (1 << (bits - 1)) - 1 - ((np.abs(bias) + 1) << self.fraction_bits)
+        return int((room // np.abs(weights).sum(axis=1).clip(1)).min())
 
     def weighted_sums(self, inputs: Raw, weights: Raw, bias: Raw) -> tuple[Raw, Flags]:
         """Inputs (examples, terms) by weights (units, terms): a word for each unit, and which sums overflowed.
@@ -138,8 +139,7 @@ class Arithmetic:
         wide = self.accumulator == "wide"
         start = bias << self.fraction_bits if wide else bias
         overflowed = np.zeros((len(inputs), len(bias)), np.bool_)
-        safe = 2.0 ** (self.accumulator_bits - 2)  # A bit to spare, since the bound is a float.
-        if wide and self.largest_sum(weights, bias, np.abs(inputs).max(initial=0)) < safe:
+        if wide and np.abs(inputs).max(initial=0) <= self.safe_input(weights, bias, self.accumulator_bits):
             sums = inputs @ weights.T + start
         else:
             sums = np.broadcast_to(start, overflowed.shape)

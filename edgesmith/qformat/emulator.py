@@ -35,7 +35,7 @@ class FixedNetwork:
 
     @property
     def weight_count(self) -> int:
-        return sum(layer.weights.size + layer.units for layer in self.layers)
+        return sum(layer.weight_count for layer in self.layers)
 
     @property
     def weight_bytes(self) -> int:

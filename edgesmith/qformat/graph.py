@@ -54,14 +54,18 @@ def network_graph(network: FixedNetwork, input_shape: tuple[int, ...], output_sh
         weights = tensor(f"{name}_weights", layer.weights.shape, layer.weights)
         bias = tensor(f"{name}_bias", layer.bias.shape, layer.bias)
         softmax = layer.activation == "softmax"
-        options = {"activation": "linear" if softmax else layer.activation, "largest_input": largest_input}
+        largest_output = max(map(abs, bounds(layer.activation, arithmetic)))
+        options = {
+            "activation": "linear" if softmax else layer.activation,
+            "largest_input": max(largest_input, layer.recurrent * largest_output),
+        }
         latest = node("Q_DENSE", (latest, weights, bias, state), tensor(name, shape), **options)
         if softmax:
             latest = node("Q_SOFTMAX", (latest,), tensor(f"{name}_softmax", shape), classes=layer.units)
         if state:
             inputs.append(state)
             states.append(latest)
-        largest_input = max(map(abs, bounds(layer.activation, arithmetic)))
+        largest_input = largest_output
     pairs = tuple((position, position) for position in range(1, len(inputs)))
     return Graph(tuple(nodes), tuple(inputs), (latest, *states), pairs)
 

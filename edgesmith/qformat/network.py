@@ -23,6 +23,10 @@ class Layer:
         return len(self.bias)
 
     @property
+    def weight_count(self) -> int:
+        return self.weights.size + self.units
+
+    @property
     def inputs(self) -> int:
         return int(self.weights.shape[1]) - self.recurrent * self.units
 

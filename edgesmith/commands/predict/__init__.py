@@ -1,0 +1,37 @@
+"""`edgesmith predict`: a bundle's label for each recording or sequence."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from edgesmith.commands.loading import load
+from edgesmith.errors import UserError
+
+if TYPE_CHECKING:
+    from edgesmith.commands.predict.audio import AudioPredictions
+    from edgesmith.commands.predict.sequences import SequencePredictions
+
+_Path = str | os.PathLike[str]
+
+
+def predict(
+    bundle: _Path, files: _Path | Sequence[_Path], *, format: str | None = None, on: str = "host"
+) -> "AudioPredictions | SequencePredictions":
+    """The result's `records()` are what `--json` prints."""
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
+    if not paths:
+        raise UserError("There is nothing to predict. Give at least one file.")
+    model = load(bundle, format)
+    if model.bundle is None or model.bundle.kind == "keras":
+        raise UserError(
+            f"{bundle} does not say how to turn a file into model input, as a bundle from `edgesmith train` does. "
+            "Give it arrays with `edgesmith run`."
+        )
+    if model.bundle.kind == "audio":
+        from edgesmith.commands.predict.audio import predict_audio
+
+        return predict_audio(model, paths, on=on)
+    from edgesmith.commands.predict.sequences import predict_sequences
+
+    return predict_sequences(model, paths, on=on)

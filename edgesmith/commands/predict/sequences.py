@@ -1,0 +1,83 @@
+"""Labelling sequences as the sketch does: frame by frame from a fresh state, with the scores summed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgesmith.commands.loading import Model
+from edgesmith.compiler.graph import Array, Graph
+from edgesmith.data.sequences import Channels, normalise, read_sequences
+from edgesmith.errors import UserError
+from edgesmith.qformat.activations import softmax
+from edgesmith.qformat.graph import warn_of_overflow
+from edgesmith.quantize.examples import quantize
+from edgesmith.report.tables import Table
+from edgesmith.targets import open_target
+
+
+@dataclass(frozen=True)
+class SequencePrediction:
+    file: Path
+    line: int  # Where the sequence starts.
+    label: str
+    score: float
+    truth: str | None  # The label that the file or its folder gives.
+
+
+@dataclass(frozen=True)
+class SequencePredictions:
+    sequences: tuple[SequencePrediction, ...]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            {"file": str(each.file), "label": each.label, "score": round(each.score, 4), "line": each.line}
+            for each in self.sequences
+        ]
+
+    def __rich__(self) -> Table:
+        rows = [[str(each.file), each.line, each.label, each.score, each.truth] for each in self.sequences]
+        columns = ["File", "Line", "Label", "Score", "Given label"]
+        right = [each.label == each.truth for each in self.sequences if each.truth is not None]
+        if not right:
+            columns, rows = columns[:-1], [row[:-1] for row in rows]
+        caption = f"{sum(right):,} of {len(right):,} match the given label ({np.mean(right):.2%})." if right else ""
+        return Table(columns, rows, caption=caption, formats={"Score": "{:.2f}"})
+
+
+def predict_sequences(model: Model, files: Sequence[Path], *, on: str = "host") -> SequencePredictions:
+    bundle, graph = model.bundle, model.graph
+    assert bundle and bundle.normalisation
+    channels = Channels(len(bundle.normalisation.mean), bundle.channels)
+    if [end.size for end in (*graph.visible_inputs, *graph.visible_outputs)] != [channels.count, len(bundle.labels)]:
+        raise UserError(f"The channels or labels in {bundle.folder} do not match its model. Train it again.")
+    recordings = [channels.select(recording) for file in files for recording in read_sequences(file)]
+    sequences = normalise(recordings, bundle.normalisation)
+    if graph.flatbuffer is None:
+        warn_of_overflow(graph, *_invocations(graph, sequences))
+    shares = softmax(mean_scores(graph, sequences, on))
+    return SequencePredictions(
+        tuple(
+            SequencePrediction(each.path, each.line, bundle.labels[row.argmax()], float(row.max()), each.label)
+            for each, row in zip(recordings, shares, strict=True)
+        )
+    )
+
+
+def mean_scores(graph: Graph, sequences: Sequence[Array], on: str = "host") -> Array:
+    """For each normalised sequence, each class's score averaged over the frames. Integers are summed exactly."""
+    inputs, resets = _invocations(graph, sequences)
+    with open_target(on, graph) as target:
+        (outputs,) = target.run(inputs, resets)
+    tensor = graph.visible_outputs[0]
+    sums = np.add.reduceat(outputs.reshape(len(resets), -1), np.flatnonzero(resets), dtype=np.float64)
+    means: Array = (sums / [[len(sequence)] for sequence in sequences] - tensor.zero_point) * (tensor.scale or 1)
+    return means
+
+
+def _invocations(graph: Graph, sequences: Sequence[Array]) -> tuple[list[Array], Array]:
+    tensor = graph.visible_inputs[0]
+    resets = np.concatenate([np.arange(len(sequence)) == 0 for sequence in sequences])
+    return [quantize(tensor, np.concatenate(sequences).reshape(-1, *tensor.shape))], resets

@@ -1,0 +1,133 @@
+"""Labelled sequences from a .ts file or a folder of CSV files per class, all with the same channels."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgesmith import progress
+from edgesmith.bundle import Normalisation
+from edgesmith.data.folders import class_label, entries, listing, walk
+from edgesmith.data.logs import plain_name, read_csv
+from edgesmith.data.recording import Recording
+from edgesmith.data.ts import read_ts
+from edgesmith.errors import UserError
+
+SUFFIXES = (".csv", ".tsv")
+TEST_SHARE = 0.2
+
+_WILD = 1e12  # Keeps a float model finite, whatever a faulty sensor logged.
+_LAYOUT = "Give a .ts file, or a folder for each class, as in moves/wave/1.csv and moves/punch/1.csv."
+
+
+@dataclass(frozen=True)
+class Channels:
+    count: int
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def shared_by(cls, recordings: Sequence[Recording]) -> "Channels":
+        """What most recordings have. A column that rises evenly in every one of them is time."""
+        votes = Counter(
+            count
+            for recording in recordings
+            for dropped in range(len(recording.counters) + 1)
+            if (count := recording.frames.shape[1] - dropped)
+        )
+        count = max(votes, key=lambda count: (votes[count], -count))
+        if all(recording.frames.shape[1] > count for recording in recordings):
+            progress.note(f"Column {recordings[0].counters[0] + 1} rises evenly in every file, so it is taken as time.")
+        fitting = (_without_counters(recording, count) for recording in recordings)
+        names = Counter(fit.channels for fit in fitting if len(set(map(plain_name, fit.channels))) == count)
+        return cls(count, next((common for common, _ in names.most_common() if len(common) == count), ()))
+
+    def select(self, recording: Recording) -> Recording:
+        """The recording with just these channels, in this order: by name where both sides have names."""
+        wanted, present = [*map(plain_name, self.names)], [*map(plain_name, recording.channels)]
+        if wanted and present:
+            if absent := [name for name in self.names if present.count(plain_name(name)) != 1]:
+                raise UserError(
+                    f"{recording.path} needs one column each of {listing(absent)}; its header has "
+                    f"{listing(recording.channels)}. Rename its columns, or add the missing ones."
+                )
+            return _columns(recording, [present.index(name) for name in wanted])
+        fitted = _without_counters(recording, self.count)
+        if fitted.frames.shape[1] != self.count:
+            raise UserError(
+                f"{recording.place} has {recording.frames.shape[1]} channels, and {self.count} are needed. "
+                "Give every file the same columns, and name a column of timestamps `time` in a header."
+            )
+        if 0 in recording.counters and fitted.frames.shape == recording.frames.shape and len(fitted.frames) > 4:
+            progress.warn(f"The first column of {recording.path} rises like a clock, but is used as a channel.")
+        return fitted
+
+
+def read_sequences(path: Path, *, skip: Collection[Path] = ()) -> list[Recording]:
+    """A .ts file's sequences, a CSV file's one, or those in each class folder of a folder."""
+    if not path.is_dir():
+        return read_ts(path) if path.suffix.lower() == ".ts" else [read_csv(path)]
+    return _read_classes(path, skip)
+
+
+def _read_classes(root: Path, skip: Collection[Path]) -> list[Recording]:
+    skipped = {path.resolve() for path in skip}
+    contents = [path for path in entries(root) if path.resolve() not in skipped]
+    folders = [path for path in contents if path.is_dir()]
+    if not folders:
+        raise UserError(f"{root} has no class folders. {_LAYOUT}")
+    if loose := [path for path in contents if path.suffix.lower() in SUFFIXES and path not in folders]:
+        progress.warn(f"These files are in no class folder, and are not used: {listing(loose)}.")
+    files = []
+    for folder in folders:
+        found = [path for path in walk(folder) if path.suffix.lower() in SUFFIXES]
+        if not found:
+            raise UserError(f"{folder} holds no .csv files. Put that class's sequences in it, or remove it.")
+        files += [(path, class_label(folder)) for path in found]
+    return [replace(read_csv(path), label=label) for path, label in progress.track(files, "Reading sequences")]
+
+
+def hold_out(recordings: Sequence[Recording], seed: int) -> tuple[list[Recording], list[Recording]]:
+    """Training and test sets: a fifth of each class's sequences is held out, at random."""
+    random = np.random.default_rng(seed)
+    classes: dict[str | None, list[Recording]] = {}
+    for recording in recordings:
+        classes.setdefault(recording.label, []).append(recording)
+    held = set()
+    for label, members in classes.items():
+        if len(members) < 2:
+            raise UserError(
+                f"The class {label!r} has one sequence ({members[0].place}), and needs at least two: one to learn from "
+                "and one to test on. Add more, cut a long recording into several files, or give --test."
+            )
+        count = max(1, round(TEST_SHARE * len(members)))
+        held |= {members[position] for position in random.permutation(len(members))[:count]}
+    return [each for each in recordings if each not in held], [each for each in recordings if each in held]
+
+
+def fit_normalisation(recordings: Sequence[Recording]) -> Normalisation:
+    """A third of each channel's z-score, so that nearly every value is within 1. A constant channel keeps its scale."""
+    frames = np.concatenate([recording.frames for recording in recordings])
+    mean, deviation = frames.mean(axis=0), frames.std(axis=0)
+    varies = deviation > np.maximum(1e-7 * np.abs(mean), 1e-30)  # As far as float32 can tell.
+    return Normalisation(mean=mean.tolist(), scale=np.where(varies, 3 * deviation, np.abs(mean).clip(1)).tolist())
+
+
+def normalise(recordings: Sequence[Recording], normalisation: Normalisation) -> list[NDArray[np.float32]]:
+    """In float32, as the chip does it."""
+    mean, scale = np.array([normalisation.mean, normalisation.scale], np.float32)
+    with np.errstate(over="ignore"):
+        return [((each.frames.astype(np.float32) - mean) / scale).clip(-_WILD, _WILD) for each in recordings]
+
+
+def _without_counters(recording: Recording, count: int) -> Recording:
+    width = recording.frames.shape[1]
+    dropped = recording.counters[: max(width - count, 0)]
+    return _columns(recording, [column for column in range(width) if column not in dropped])
+
+
+def _columns(recording: Recording, columns: list[int]) -> Recording:
+    names = tuple(recording.channels[column] for column in columns) if recording.channels else ()
+    return replace(recording, frames=recording.frames[:, columns], channels=names, counters=())

@@ -1,0 +1,56 @@
+"""One classifier of sequences, scored in several Q formats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edgesmith.compiler.graph import Array
+from edgesmith.qformat.arithmetic import Arithmetic
+from edgesmith.qformat.emulator import FixedNetwork
+from edgesmith.qformat.network import Layer, run_float
+from edgesmith.report.tables import Table
+
+FORMATS = ("float64", "Q16.16", "Q8.8", "Q4.4")
+
+
+@dataclass(frozen=True)
+class FormatScore:
+    format: str
+    bits: int
+    weight_bytes: int
+    predicted: Array = field(repr=False)
+    clipped_weights: int = 0
+    clipped_inputs: int | None = None
+    overflowed_sums: int | None = None
+
+    def accuracy(self, classes: Array) -> float:
+        return 100 * float(np.mean(self.predicted == classes))
+
+
+def sweep(layers: Sequence[Layer], sequences: Sequence[Array], formats: Sequence[str] = FORMATS) -> list[FormatScore]:
+    """Each format is "float64" or a Q format. A sequence's class is the one with the largest sum over its frames."""
+    return [_score(layers, sequences, format) for format in formats]
+
+
+def sweep_table(scores: Sequence[FormatScore], classes: Array, caption: str = "") -> Table:
+    columns = ["Format", "Accuracy, %", "Weight bytes", "Clipped weights", "Clipped inputs", "Overflowed sums"]
+    rows = [
+        [s.format, s.accuracy(classes), s.weight_bytes, s.clipped_weights, s.clipped_inputs, s.overflowed_sums]
+        for s in scores
+    ]
+    return Table(columns, rows, caption=caption)
+
+
+def _score(layers: Sequence[Layer], sequences: Sequence[Array], format: str) -> FormatScore:
+    if format == "float64":
+        weight_bytes = 8 * sum(layer.weight_count for layer in layers)
+        return FormatScore(format, 64, weight_bytes, _vote(run_float(layers, sequences)))
+    network = FixedNetwork.quantize(layers, Arithmetic.parse(format))
+    emulation = network.run(sequences)
+    losses = network.clipped_weights, emulation.clipped_inputs, sum(emulation.overflowed_sums)
+    return FormatScore(format, network.arithmetic.bits, network.weight_bytes, _vote(emulation.words), *losses)
+
+
+def _vote(outputs: Sequence[Array]) -> Array:
+    return np.array([frames.sum(axis=0).argmax() for frames in outputs])
