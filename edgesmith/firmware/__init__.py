@@ -1,0 +1,1 @@
+"""A model as a C folder, an Arduino sketch or an Arduino library."""

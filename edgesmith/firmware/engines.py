@@ -1,0 +1,75 @@
+"""A model as source files for either engine. Both have the same four functions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgesmith.compiler import ctext
+from edgesmith.compiler.compile import compile_graph
+from edgesmith.compiler.graph import Graph
+from edgesmith.errors import UserError
+from edgesmith.firmware import canary, chip, resolver
+from edgesmith.firmware.arena import interpreter_arena
+from edgesmith.firmware.rendering import render
+
+TITLES = {"compiled": "compiled C", "tflm": "TFLite Micro"}
+
+_ALIGNED = "__attribute__((aligned(16))) const"
+
+
+@dataclass(frozen=True)
+class Engine:
+    kind: str  # A key of TITLES.
+    name: str  # Of its header, and the prefix of its functions.
+    graph: Graph
+    files: Mapping[str, str]
+    arena_bytes: int
+    model_bytes: int  # Its constants, or the .tflite file.
+    flash_bytes: int  # With an estimate of its code.
+
+
+def compiled_engine(graph: Graph, name: str) -> Engine:
+    program = compile_graph(graph, name)
+    constants = sum(layer.flash_bytes for layer in program.layers)
+    return Engine("compiled", name, graph, program.files, program.arena_bytes, constants, chip.compiled_flash(program))
+
+
+def interpreter_engine(graph: Graph, name: str) -> Engine:
+    if graph.flatbuffer is None:
+        raise UserError("TFLite Micro has no Q formats. Use --engine compiled, or --format int8.")
+    if missing := resolver.missing_operators(graph):
+        raise UserError(
+            f"The model has operators that are custom or not in TFLite Micro: {', '.join(missing)}. "
+            "Build it without them."
+        )
+    arena = interpreter_arena(graph)
+    source = render(
+        "tflm.cpp",
+        name=name,
+        graph=graph,
+        methods=resolver.resolver_methods(graph),
+        inputs=sorted(set(range(len(graph.inputs))) - {into for into, _ in graph.state}),
+        outputs=sorted(set(range(len(graph.outputs))) - {out_of for _, out_of in graph.state}),
+        variables=_variable_count(graph),
+        canary=canary.has_per_channel_dense(graph) and _canary(),
+    )
+    files = {
+        f"{name}.h": render("tflm.h", name=name, graph=graph, arena=arena),
+        f"{name}.cpp": source,
+        f"{name}_flatbuffer.c": render("flatbuffer.c", array=_bytes(f"{name}_flatbuffer", graph.flatbuffer)),
+    }
+    return Engine("tflm", name, graph, files, arena.total, len(graph.flatbuffer), chip.interpreter_flash(graph))
+
+
+def _variable_count(graph: Graph) -> int:
+    handles = (node.options for node in resolver.all_nodes(graph) if node.kind == "VAR_HANDLE")
+    return len({(options.get("container"), options.get("shared_name")) for options in handles})
+
+
+def _canary() -> dict[str, object]:
+    return {"array": _bytes("kCanary", canary.canary_model()), "input": canary.INPUT, "answers": canary.ANSWERS}
+
+
+def _bytes(name: str, data: bytes) -> str:
+    return ctext.array(name, np.frombuffer(data, np.uint8), _ALIGNED)
