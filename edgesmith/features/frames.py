@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+import scipy.fft
 
 from edgesmith.compiler.graph import Array
 from edgesmith.features.spec import FFT_SIZE, FRAME_SAMPLES, LEAST_ENERGY, FrontEnd
@@ -15,7 +16,7 @@ def mel_energies(front_end: FrontEnd, samples: Array) -> Array:
     frames = samples[..., : count * FRAME_SAMPLES].reshape(*samples.shape[:-1], count, FRAME_SAMPLES)
     frames = frames.astype(np.float32, copy=False)
     centred = frames - frames.mean(axis=-1, keepdims=True)  # Removes a microphone's DC offset.
-    spectrum = np.fft.rfft(centred * np.asarray(front_end.taper, np.float32), FFT_SIZE)
+    spectrum = scipy.fft.rfft(centred * np.asarray(front_end.taper, np.float32), FFT_SIZE)
     energies: Array = (spectrum.real**2 + spectrum.imag**2) @ _mel_filters(front_end.mel_places, front_end.bands)
     return energies
 
