@@ -1,4 +1,4 @@
-"""exp, tanh and the logistic function as TFLite Micro computes them, rounding for rounding, to fill tables.
+"""Exponentials, sigmoids and roots as TFLite Micro computes them, rounding for rounding, to fill tables.
 
 Values are held in int64 arrays. Qm.n names a 32-bit number with m integer bits beside its sign.
 """
@@ -31,7 +31,7 @@ def divide_by_pot(values: Array, exponent: int) -> Array:
 
 
 def _fraction(real: float, integer_bits: int = 0) -> int:
-    return round(real * 2 ** (31 - integer_bits))
+    return round(real * (1 << 31 - integer_bits))
 
 
 def exp_of_negative(values: Array, integer_bits: int) -> Array:
@@ -69,6 +69,18 @@ def tanh(x: Array) -> Array:
     doubled = exp_of_negative(-np.abs(x), 5)  # Read as Q5.26, the same bits are twice the number.
     result: Array = np.sign(x) * saturate((_two_over_one_plus(doubled) - _fraction(1, 2)) << 2)
     return result
+
+
+def inverse_root(value: int) -> int:
+    """2**20 / sqrt(value), for 1 to 255, by five steps of Newton's method in Q3.28."""
+    if value == 1:
+        return 2**20
+    pairs = (31 - value.bit_length()) // 2 - 1  # Of bits, to shift the value just below 2**29.
+    half, x = value << 2 * pairs >> 2, np.array(_fraction(1, 3))
+    for _ in range(5):
+        cube = saturate(high_mul(high_mul(x, x), x) << 6)
+        x = saturate((high_mul(_fraction(1.5, 3), x) - high_mul(half, cube)) << 3)
+    return int(high_mul(high_mul(x, _fraction(0.5**0.5)) << max(pairs - 11, 0), 1 << 20 - max(11 - pairs, 0)))
 
 
 def sigmoid_table() -> Array:

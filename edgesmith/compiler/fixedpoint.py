@@ -70,7 +70,7 @@ def activation_range(node: Node, output: Tensor) -> tuple[int, int]:
     """The integers that a node's fused activation lets through."""
     limits = np.iinfo(output.dtype)
     with np.errstate(over="ignore"):
-        steps = np.float32(activation_bounds(node)) / np.float32(output.scale)
+        steps = np.array(activation_bounds(node), np.float32) / np.float32(output.scale)
     low, high = (output.zero_point + round_away(step) for step in np.clip(steps, -(2**31), 2**31).tolist())
     return max(low, limits.min), min(high, limits.max)
 

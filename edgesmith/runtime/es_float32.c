@@ -2,6 +2,11 @@
 
 #include <float.h>
 
+typedef union {
+  uint32_t bits;
+  float value;
+} float_bits;
+
 ES_INLINE float limit(float value, float low, float high) { return value < low ? low : value > high ? high : value; }
 
 ES_INLINE float finish(const es_float_window *layer, int32_t filter, float sum) {
@@ -96,7 +101,8 @@ static ES_FAST void arithmetic_line(const void *context, const es_loop *loop, ch
   const es_float_arithmetic layer = *(const es_float_arithmetic *)context;
   for (int32_t i = 0; i < loop->count; i++, a += loop->a, b += loop->b) {
     const float x = *(const float *)a, y = *(const float *)b;
-    const float result = layer.symbol == '+' ? x + y : layer.symbol == '*' ? x * y : x - y;
+    float result = layer.symbol == '+' ? x + y : layer.symbol == '*' ? x * y : x - y;
+    if (layer.symbol == '^') result *= result;
     ((float *)out)[i] = limit(result, layer.range.low, layer.range.high);
   }
 }
@@ -140,10 +146,7 @@ static float exp_less(float x, float offset) {
   const int32_t octaves = (int32_t)(x * 1.44269504f - 0.5f);
   const float r = x - (float)octaves * 0.693359375f + (float)octaves * 2.12194440e-4f; /* ln 2, in two parts. */
   const float series = r + r * r * (1.0f / 2 + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)))));
-  const union {
-    int32_t bits;
-    float value;
-  } power = {(octaves + 127) << 23};
+  const float_bits power = {(uint32_t)(octaves + 127) << 23};
   return power.value * series + (power.value - offset);
 }
 
@@ -175,6 +178,17 @@ void es_logistic_float(const float *input, float *output, int count) {
 
 void es_tanh_float(const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) output[i] = es_tanh(input[i]);
+}
+
+void es_rsqrt_float(const float *input, float *output, int count) {
+  for (int i = 0; i < count; i++) {
+    const float x = input[i];
+    float_bits root;
+    root.value = x;
+    root.bits = 0x5f400000 - (root.bits >> 1); /* Halving a float's bits roughly halves its logarithm. */
+    for (int step = 0; step < 3; step++) root.value *= 1.5f - 0.5f * (x * root.value) * root.value;
+    output[i] = x > FLT_MAX ? 0 : x >= FLT_MIN ? root.value : x >= 0 ? __builtin_inff() : __builtin_nanf("");
+  }
 }
 
 void es_softmax_float(float beta, int rows, int depth, const float *input, float *output) {

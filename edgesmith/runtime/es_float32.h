@@ -28,7 +28,7 @@ void es_max_pool_float(const es_float_window *layer, const float *input, float *
 
 typedef struct {
   es_nest nest;
-  char symbol; /* '+', '-' or '*'. */
+  char symbol; /* '+', '-', '*', or '^' for the square of the difference. */
   es_float_range range;
 } es_float_arithmetic;
 
@@ -53,6 +53,7 @@ void es_leaky_relu_float(float slope, const float *input, float *output, int cou
 void es_hard_swish_float(const float *input, float *output, int count);
 void es_logistic_float(const float *input, float *output, int count);
 void es_tanh_float(const float *input, float *output, int count);
+void es_rsqrt_float(const float *input, float *output, int count);
 void es_softmax_float(float beta, int rows, int depth, const float *input, float *output);
 
 #endif

@@ -226,6 +226,16 @@ class RandomModel(Builder):
         }
         return self.op(kind, [x], y, **options.get(kind, {}))
 
+    def spread(self, x):
+        """The heart of a layer normalisation."""
+        shape = self.pick(x.shape, (*x.shape[:-1], 1), (*x.shape[:-1], 1))
+        mean = self.input(shape, x.dtype, *self.quantization(x.scale and x.scale * self.magnitude(0.1, 2)))
+        scale = x.scale and (x.scale**2 * self.magnitude(30, 300))
+        squares = self.op("SQUARED_DIFFERENCE", [x, mean], self.tensor(x.shape, x.dtype, scale, -128))
+        if not self.quantized:
+            squares = self.op("ADD", [squares, self.constant(np.float32(0.5))], self.result(x.shape))
+        return self.op("RSQRT", [squares], self.result(x.shape, scale and scale**-0.5 * self.magnitude(0.001, 0.01)))
+
     def softmax(self, x):
         if x.shape[-1] > 500:  # TFLite Micro aborts when its exponentials add up to 512.
             return x
@@ -417,6 +427,7 @@ LAYERS = {
     **_of_kind(RandomModel.binary, "ADD", "SUB", "MUL"),
     **_of_kind(RandomModel.unary, "RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH"),
     "SOFTMAX": RandomModel.softmax,
+    "RSQRT": RandomModel.spread,
     "QUANTIZE": RandomModel.convert,
     "RESHAPE": RandomModel.reshape,
     "SHAPE": RandomModel.flatten_free_batch,
@@ -433,11 +444,11 @@ LAYERS = {
     "UNIDIRECTIONAL_SEQUENCE_LSTM": RandomModel.lstm,
     "READ_VARIABLE": RandomModel.remember,
 }
-NO_REFERENCE = {"int16": {"REDUCE_MAX", "HARD_SWISH"}}  # TFLite Micro lacks these.
+LEFT_OUT = {"int16": {"REDUCE_MAX", "HARD_SWISH", "RSQRT"}}  # One engine or the other lacks these.
 
 
 def kinds(dtype):
-    return [kind for kind in LAYERS if kind not in NO_REFERENCE.get(dtype, ())]
+    return [kind for kind in LAYERS if kind not in LEFT_OUT.get(dtype, ())]
 
 
 def random_values(rng, shape, dtype):

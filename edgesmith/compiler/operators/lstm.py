@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesmith.compiler.calls import Call, Field, In, Out, Scratch, Struct, require
-from edgesmith.compiler.fixedpoint import Scale, require_quantized, to_float32
+from edgesmith.compiler.fixedpoint import Scale, require_quantized
 from edgesmith.compiler.graph import Node, Tensor
 from edgesmith.compiler.operands import constant
 from edgesmith.compiler.operators.unary import sigmoid_curve
@@ -82,7 +82,7 @@ def lstm_integer(node: Node) -> Call:
     )
 
     def gate(values: Tensor, weights: Tensor, bias: Tensor | None) -> Field:
-        factor = to_float32(values.scale * weights.scale) * 2**12
+        factor = values.scale * weights.scale * 2**12
         limits = {"shape": dense_shape(weights.shape[1], lstm.units), "low": -(2**15), "high": 2**15 - 1}
         return limits | int16_weights(weights, bias, [factor], wide)
 

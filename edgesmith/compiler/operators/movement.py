@@ -72,7 +72,7 @@ def _between(axis: int, start: int, length: int) -> Select:
 
 
 def _region(slices: Sequence[slice]) -> Select:
-    return lambda array: array[(*slices, ...)]
+    return lambda array: array[tuple(slices)] if slices else array
 
 
 def _reshaped(shape: tuple[int, ...]) -> Select:
@@ -159,14 +159,14 @@ def strided_slice(node: Node) -> Lowered:
 @operator("SPLIT")
 def split(node: Node) -> list[Lowered]:
     which, source = present(node, 2)
-    axis, count = axis_of(*integers(which, 1), len(source.shape)), len(node.outputs)
+    axis, count = axis_of(integers(which, 1)[0], len(source.shape)), len(node.outputs)
     return _cut(source, axis, [source.shape[axis] // count] * count, node.outputs)
 
 
 @operator("SPLIT_V")
 def split_v(node: Node) -> list[Lowered]:
     source, sizes, which = present(node, 3)
-    axis, lengths = axis_of(*integers(which, 1), len(source.shape)), integers(sizes, len(node.outputs))
+    axis, lengths = axis_of(integers(which, 1)[0], len(source.shape)), integers(sizes, len(node.outputs))
     if -1 in lengths:
         lengths[lengths.index(-1)] = source.shape[axis] - sum(lengths) - 1
     return _cut(source, axis, lengths, node.outputs)

@@ -97,9 +97,8 @@ def requantize(node: Node) -> Lowered:
 @operator("RELU", "LEAKY_RELU", types=("int8", "int16"))
 def relu(node: Node) -> Lowered:
     source, output = _checked(node)
-    above = to_float32(source.scale / output.scale)
-    below = to_float32(to_float32(source.scale * node.options.get("alpha", 0.0)) / output.scale)
-    return _Lines(above, below, output.zero_point).lower(node, source, output)
+    below = source.scale * node.options.get("alpha", 0.0) / output.scale
+    return _Lines(source.scale / output.scale, below, output.zero_point).lower(node, source, output)
 
 
 @operator("RELU6", types=("int8", "int16"))
@@ -119,7 +118,7 @@ def hard_swish(node: Node) -> Lowered:
     def times(values: Array, scale: Scale) -> Array:
         return curves.high_mul(values, min((scale.multiplier + 2**15) >> 16, 2**15 - 1), bits=16)
 
-    to_output, to_gate = (Scale.of(to_float32(source.scale / 128 / step)) for step in (output.scale, 3 / 32768))
+    to_output, to_gate = (Scale.of(source.scale / 128 / step) for step in (output.scale, 3 / 32768))
     require(to_output.shift <= 0, "its output's scale is too small beside its input's")
     if to_gate.shift > 0:
         gate = curves.saturate(times(curves.saturate(x << (to_gate.shift - 1), 16), to_gate) * 2, 16)
@@ -146,6 +145,15 @@ def sigmoid(node: Node) -> Lowered:
     return _table(node, source, output, np.select([x <= -radius, x >= radius], [-128, 127], results))
 
 
+@operator("RSQRT", types=("int8",))
+def rsqrt(node: Node) -> Lowered:
+    source, output = _checked(node)
+    x = _every_input(source)
+    roots = np.array([curves.inverse_root(max(value, 1)) for value in x.tolist()])
+    results = Scale.of(2**-20 / (math.sqrt(source.scale) * output.scale)).apply(roots) + output.zero_point
+    return _table(node, source, output, np.where(x > 0, results, 127))
+
+
 def sigmoid_curve(multiplier: int, shift: int) -> dict[str, Field]:
     """As an `es_sigmoid_layer`."""
     require(multiplier < 2**15 and shift < 32, "a scale is out of range for a 16-bit tanh or logistic function")
@@ -168,7 +176,7 @@ def sigmoid_int16(node: Node) -> Lowered:
     return _each(f"es_{node.kind.lower()}_int16", "es_sigmoid.h", source, output, layer, cost=45)
 
 
-@operator("RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH", types=("float32",))
+@operator("RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH", "RSQRT", types=("float32",))
 def activation_float(node: Node) -> Lowered:
     source, output = _checked(node)
     if node.kind in ACTIVATION_BOUNDS:

@@ -1,16 +1,16 @@
-"""ADD, SUB, MUL, MEAN and REDUCE_MAX of float32 and int16."""
+"""Arithmetic and reductions of float32 and int16."""
 
 import numpy as np
 
-from edgesmith.compiler.calls import Call, Count, Field, In, Lowered, Out, Struct, Unsupported, elementwise, require
-from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized, to_float32
+from edgesmith.compiler.calls import Call, Count, Field, In, Lowered, Out, Struct, elementwise, require
+from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized
 from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Node, Tensor
-from edgesmith.compiler.nests import layout, loops, nest
+from edgesmith.compiler.nests import broadcast_nest, layout, loops, nest
 from edgesmith.compiler.operands import axis_of, integers
 from edgesmith.compiler.registry import operator
 
-_SYMBOLS = {"ADD": "'+'", "SUB": "'-'", "MUL": "'*'"}
+_SYMBOLS = {"ADD": "'+'", "SUB": "'-'", "MUL": "'*'", "SQUARED_DIFFERENCE": "'^'"}
 _NAMES = {"float32": ("float", "es_float32.h"), "int16": ("int16", "es_int16.h")}
 
 
@@ -26,18 +26,15 @@ def _int16_scales(node: Node, a: Tensor, b: Tensor, output: Tensor) -> dict[str,
         return {"out": Scale.of(a.scale * b.scale / output.scale).fields}
     common = 2 * max(a.scale, b.scale)
     factors = {"a": a.scale / common, "b": b.scale / common, "out": common / (2**15 * output.scale)}
-    return {name: Scale.of(to_float32(x) if node.kind == "SUB" else x).fields for name, x in factors.items()}
+    return {name: Scale.of(x).fields for name, x in factors.items()}
 
 
-@operator(*_SYMBOLS, types=tuple(_NAMES))
+@operator(*_SYMBOLS, types=("float32",))
+@operator("ADD", "SUB", "MUL", types=("int16",))
 def arithmetic(node: Node) -> Lowered:
     (a, b), output = operands(node, 2)
     _require_one_type(a, b, output)
-    try:
-        views = [np.broadcast_to(layout(tensor), output.shape) for tensor in (a, b)]
-    except ValueError:
-        raise Unsupported("its inputs do not broadcast to its output") from None
-    fields: dict[str, Field] = {"nest": nest(loops(layout(output), *views)), "symbol": _SYMBOLS[node.kind]}
+    fields: dict[str, Field] = {"nest": broadcast_nest(output, a, b), "symbol": _SYMBOLS[node.kind]}
     if output.dtype == np.int16:
         low, high = activation_range(node, output)
         fields |= _int16_scales(node, a, b, output) | {"low": low, "high": high}

@@ -19,7 +19,7 @@ from edgesmith.compiler.calls import (
     Variant,
     require,
 )
-from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized, to_float32
+from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized
 from edgesmith.compiler.geometry import POINT, Sliding, bias_of, convolution, dense, operands, pooling
 from edgesmith.compiler.graph import Array, Node, Tensor
 from edgesmith.compiler.operands import constant
@@ -53,7 +53,7 @@ def int16_weights(weights: Tensor, bias: Tensor | None, factors: list[float], wi
     return {
         "weights": Constant("weights", constant(weights, "weights")),
         "bias": "0" if bias is None else Constant("bias", constant(bias, "biases").ravel().view(np.int32)),
-        "scales": Constant("scales", np.array([(x.multiplier, x.shift) for x in scales], np.int32), "es_scale"),
+        "scales": Constant("scales", np.array([(x.multiplier, x.shift) for x in scales], "i4,i4"), "es_scale"),
         "scale_step": int(len(scales) > 1),
         "wide": int(wide),
     }
@@ -93,7 +93,7 @@ def window_float(node: Node) -> Lowered:
     fields: dict[str, Field] = {}
     if "POOL" not in node.kind:
         bias = bias_of(node, shape.filters)
-        fields = float_weights(constant(node.inputs[1], "weights"), bias and constant(bias, "biases"))
+        fields = float_weights(constant(node.inputs[1], "weights"), constant(bias, "biases") if bias else None)
     return _lower(node, "float", "es_float32.h", fields | {"range": activation_bounds(node)}, cost=3)
 
 
@@ -107,10 +107,8 @@ def window_int16(node: Node) -> Lowered:
     if "POOL" not in node.kind:
         (_, weights), _ = operands(node, 2, optional=1)
         require(len(weights.scales) in (1, shape.filters), "its weights lack a scale for each filter")
-        products = [source.scale * scale for scale in weights.scales]
-        if node.kind == "FULLY_CONNECTED" and len(products) == 1:
-            products = [to_float32(products[0])]
+        factors = [source.scale * scale / output.scale for scale in weights.scales]
         bias = bias_of(node, shape.filters)
         narrow = bias.dtype == np.int32 if bias else node.options.get("quantized_bias_type") == "INT32"
-        fields |= int16_weights(weights, bias, [product / output.scale for product in products], wide=not narrow)
+        fields |= int16_weights(weights, bias, factors, wide=not narrow)
     return _lower(node, "int16", "es_int16.h", fields, cost=5)

@@ -1,0 +1,60 @@
+"""The generated C and every kernel build without a warning, as C and C++, here and for other chips."""
+
+import subprocess
+import sys
+
+import pytest
+
+from edgesmith.compiler.compile import compile_graph
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.targets.native import find_compiler
+from tests.support.random_graphs import image_network, kinds, side_by_side
+
+ZIG = [sys.executable, "-m", "ziglang", "cc"]
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
+C99 = ["-std=c99", "-pedantic"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Several models side by side, which between them use every operator in every type."""
+    folder = tmp_path_factory.mktemp("portable")
+    models = {dtype: side_by_side(kinds(dtype), dtype, 0) for dtype in ("int8", "int16", "float32")}
+    for name, data in (models | {"image": image_network("int8", 0)}).items():
+        for file, text in compile_graph(read_tflite(data), f"net_{name}").files.items():
+            (folder / file).write_text(text)
+    return folder
+
+
+def build(folder, command, patterns=("*.c", "*.S")):
+    sources = sorted(path.name for pattern in patterns for path in folder.glob(pattern))
+    result = subprocess.run([*command, *WARNINGS, *sources], cwd=folder, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_models_link_into_one_cpp_program_with_no_libraries(folder):
+    names = sorted(path.stem for path in folder.glob("net_*.h"))
+    lines = [
+        f'#include "{name}.h"\nalignas(16) static char {name}_arena[{name.upper()}_ARENA_BYTES];' for name in names
+    ]
+    calls = [f"{name}_init({name}_arena); {name}_invoke({name}_arena);" for name in names]
+    (folder / "main.cpp").write_text("\n".join([*lines, "int main() {", *calls, "}\n"]))
+    build(folder, [*ZIG, "-std=c++17", "-c", "-O1", "-fno-sanitize=undefined", "-o", "main.o"], ["main.cpp"])
+    build(folder, [*find_compiler(), *C99, "-Os", "-o", "program", "main.o"])
+    subprocess.run([folder / "program"], check=True)
+
+
+@pytest.mark.parametrize(
+    "chip",
+    [
+        ["-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m+c"],
+        ["-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp"],
+    ],
+    ids=["rv32imc", "cortex-m4"],
+)
+def test_cross_compiles(folder, chip):
+    build(folder, [*ZIG, *chip, *C99, "-Os", "-Wdouble-promotion", "-r", "-o", "models.o"])
+
+
+def test_builds_for_the_esp32(folder, toolchain):
+    build(folder, [toolchain.tool("gcc"), *C99, "-Os", "-mlongcalls", "-Wdouble-promotion", "-c"])

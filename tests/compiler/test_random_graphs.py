@@ -1,0 +1,77 @@
+"""Seeded random models against TFLite Micro. EDGESMITH_SEEDS=N runs N times as many."""
+
+import os
+
+import pytest
+
+from edgesmith.compiler.compile import compile_graph
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.compiler.registry import rules
+from edgesmith.targets.emulator.target import Emulator
+from tests.support.exactness import assert_exact
+from tests.support.random_graphs import image_network, kinds, side_by_side, tangle
+
+pytestmark = pytest.mark.usefixtures("tflm")
+
+ROUNDS = int(os.environ.get("EDGESMITH_SEEDS", "1"))
+TUNED = kinds("int8")[:10]  # These have several kernels each, and assembly.
+GROUPS = {
+    **{f"int8-{kind}": ("int8", [kind] * 30) for kind in TUNED[:3]},
+    "int8-pools": ("int8", TUNED[3:7] * 12),
+    "int8-arithmetic": ("int8", TUNED[7:] * 16),
+    "int8-others": ("int8", kinds("int8")[10:] * 4),
+    "int16": ("int16", kinds("int16") * 3),
+    "float32": ("float32", kinds("float32") * 3),
+}
+
+
+def seeded(**counts):
+    return [(dtype, seed) for dtype, count in counts.items() for seed in range(count * ROUNDS)]
+
+
+def test_the_models_cover_every_operator():
+    found = {
+        node.kind for dtype, layers in GROUPS.values() for node in read_tflite(side_by_side(layers, dtype, 0)).nodes
+    }
+    only_on_shapes = {kind for kind, types in rules().items() if set(types) == {"int32", "int64"}}
+    assert {kind for kind in rules() if not kind.startswith("Q_")} - only_on_shapes == found
+
+
+def test_some_of_the_image_networks_stream():
+    programs = [compile_graph(read_tflite(image_network("int8", seed))) for seed in range(6)]
+    assert sum(any(block.role == "rows" for block in program.blocks) for program in programs) >= 2
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.parametrize("group", GROUPS)
+def test_layers_on_the_host(group, seed):
+    dtype, layers = GROUPS[group]
+    assert_exact(side_by_side(layers, dtype, seed))
+
+
+@pytest.mark.parametrize(("dtype", "seed"), seeded(int8=8, int16=2, float32=2))
+def test_tangles_on_the_host(dtype, seed):
+    assert assert_exact(tangle(dtype, seed)).inner_tensors
+
+
+@pytest.mark.parametrize(("dtype", "seed"), seeded(int8=12, int16=2, float32=2))
+def test_image_networks_on_the_host(dtype, seed):
+    assert_exact(image_network(dtype, seed))
+
+
+@pytest.mark.usefixtures("toolchain")
+class TestInTheEmulator:
+    @pytest.mark.parametrize("seed", range(ROUNDS))
+    @pytest.mark.parametrize("group", GROUPS)
+    def test_layers(self, group, seed):
+        dtype, layers = GROUPS[group]
+        assert_exact(side_by_side(layers, dtype, 1000 + seed), Emulator, invocations=2)
+
+    @pytest.mark.parametrize(("dtype", "seed"), seeded(int8=3))
+    def test_tangles(self, dtype, seed):
+        assert_exact(tangle(dtype, 1000 + seed), Emulator, invocations=3)
+
+    @pytest.mark.parametrize(("dtype", "seed"), seeded(int8=6))
+    def test_image_networks(self, dtype, seed):
+        optimize = ("-Os", "-Os", "-O2", "-Os", "-Os", "-O3")[seed % 6]
+        assert_exact(image_network(dtype, 1000 + seed), lambda graph: Emulator(graph, optimize), invocations=2)
