@@ -1,5 +1,6 @@
 """The front end in NumPy, stage by stage, for training. runtime/es_frontend.c is its twin on the chip."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -33,7 +34,7 @@ def stream_energies(front_end: FrontEnd, blocks: Iterable[Array]) -> Array:
 
 
 def decibels(energy: Array) -> Array:
-    result: Array = 10 * np.log10(energy + LEAST_ENERGY)
+    result: Array = np.log(energy + LEAST_ENERGY) * (10 / math.log(10))  # NumPy vectorises log, but not log10.
     return result
 
 
