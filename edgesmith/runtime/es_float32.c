@@ -34,7 +34,7 @@ ES_INLINE void dot(const void *layer, const void *image, int32_t at, int32_t wei
        (float *)sums);
 }
 
-static void conv_pixel(const void *context, const es_patch *patch, void *output) {
+static ES_FAST void conv_pixel(const void *context, const es_patch *patch, void *output) {
   const es_float_window *layer = (const es_float_window *)context;
   for (int32_t filter = 0; filter < layer->shape.filters;) {
     float sums[4] = {0, 0, 0, 0};

@@ -2,30 +2,56 @@
 
 #define SAFE_TERMS 256 /* So many products of 16 bits by 8 cannot overflow 32. */
 
-static ES_FAST int16_t finish(const es_int16_window *layer, int32_t filter, int64_t sum) {
-  const es_scale scale = layer->scales[filter * layer->scale_step];
-  const int32_t *bias = layer->bias;
+/* For 64-bit sums, TFLite Micro keeps 16 bits of the multiplier and rounds once. */
+static ES_FAST int32_t rescale_wide(int64_t sum, const int32_t *bias, const es_scale *scale) {
   uint64_t total = (uint64_t)sum;
-  int32_t result;
-  if (layer->wide) { /* TFLite Micro keeps 16 bits of the multiplier, and rounds once. */
-    if (bias) total += (uint32_t)bias[2 * filter] | (uint64_t)bias[2 * filter + 1] << 32;
-    total *= (uint32_t)es_min(((scale.multiplier >> 15) + 1) >> 1, INT16_MAX);
-    result = (int32_t)((((int64_t)total >> (14 - scale.shift)) + 1) >> 1);
-  } else {
-    result = es_rescale(es_wrapping_add((int32_t)total, bias ? bias[filter] : 0), scale);
-  }
+  if (bias) total += (uint32_t)bias[0] | (uint64_t)bias[1] << 32;
+  total *= (uint32_t)es_min(((scale->multiplier >> 15) + 1) >> 1, INT16_MAX);
+  return (int32_t)((((int64_t)total >> (14 - scale->shift)) + 1) >> 1);
+}
+
+ES_INLINE int16_t finish(const es_int16_window *layer, int32_t filter, int64_t sum) {
+  const es_scale *scale = layer->scales + filter * layer->scale_step;
+  const int32_t *bias = layer->bias;
+  const int32_t result = layer->wide ? rescale_wide(sum, bias ? bias + 2 * filter : 0, scale)
+                                     : es_rescale(es_wrapping_add((int32_t)sum, bias ? bias[filter] : 0), *scale);
   return (int16_t)es_clamp(result, layer->low, layer->high);
 }
 
-static ES_FAST int32_t dot_short(const int16_t *in, const int8_t *weights, int32_t count) {
+#if ES_MAC16
+/* Both pointers are aligned. Each weight is masked into the top of a half word, so the 40-bit sum is 256 times over. */
+ES_INLINE int32_t dot_words(const int16_t *in, const int8_t *weights, int32_t words) {
+  uintptr_t before = (uintptr_t)in - 4;
+  uint32_t even = 0, odd;
+  __asm__(
+      "wsr %[even], acclo\n"
+      "wsr %[even], acchi\n"
+      "loopnez %[words], 1f\n"
+      "l32i %[odd], %[weights], 0\n"
+      "ldinc m0, %[before]\n"
+      "addi %[weights], %[weights], 4\n"
+      "slli %[even], %[odd], 8\n"
+      "and %[even], %[even], %[mask]\n"
+      "and %[odd], %[odd], %[mask]\n"
+      "mula.da.ll.ldinc m1, %[before], m0, %[even]\n"
+      "mula.da.hl m0, %[odd]\n"
+      "mula.da.lh m1, %[even]\n"
+      "mula.da.hh m1, %[odd]\n"
+      "1: rsr %[even], acclo\n"
+      "rsr %[odd], acchi\n"
+      : [even] "+&r"(even), [odd] "=&r"(odd), [before] "+&r"(before), [weights] "+&r"(weights)
+      : [words] "r"(words), [mask] "r"(0xff00ff00)
+      : "acc", "memory");
+  return (int32_t)(even >> 8 | odd << 24);
+}
+#endif
+
+ES_INLINE int32_t dot_short(const int16_t *in, const int8_t *weights, int32_t count) {
+#if ES_MAC16
+  if ((((uintptr_t)in | (uintptr_t)weights | (uintptr_t)count) & 3) == 0) return dot_words(in, weights, count >> 2);
+#endif
   int32_t sum = 0;
-  for (int32_t blocks = count >> 2; blocks > 0; blocks--, in += 4, weights += 4) {
-    sum += in[0] * weights[0];
-    sum += in[1] * weights[1];
-    sum += in[2] * weights[2];
-    sum += in[3] * weights[3];
-  }
-  for (count &= 3; count > 0; count--) sum += *in++ * *weights++;
+  for (int32_t i = 0; i < count; i++) sum += in[i] * weights[i];
   return sum;
 }
 
@@ -37,6 +63,17 @@ ES_INLINE void dot(const void *layer, const void *image, int32_t at, int32_t wei
     for (int32_t done = 0; done < count; done += SAFE_TERMS) {
       ((int64_t *)sums)[i] += dot_short(in + done, weights + i * step + done, es_min(count - done, SAFE_TERMS));
     }
+  }
+}
+
+/* A window of one pixel and few enough channels, as in most dense layers, needs none of the general case's loops. */
+static ES_FAST void point_pixel(const void *context, const es_patch *patch, void *output) {
+  const es_int16_window *layer = (const es_int16_window *)context;
+  const int16_t *in = (const int16_t *)patch->image + patch->start;
+  const int8_t *weights = layer->weights;
+  const int32_t depth = layer->shape.depth;
+  for (int32_t filter = 0; filter < layer->shape.filters; filter++, weights += depth) {
+    ((int16_t *)output)[filter] = finish(layer, filter, dot_short(in, weights, depth));
   }
 }
 
@@ -89,7 +126,9 @@ static ES_FAST void max_pixel(const void *layer, const es_patch *patch, void *ou
 
 void es_conv_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
                    int ring) {
-  es_slide(&layer->shape, conv_pixel, sizeof(int16_t), input, output, first, count, ring);
+  const es_sliding *shape = &layer->shape;
+  const int point = shape->y.taps * shape->x.taps == 1 && shape->depth == shape->channels && shape->depth <= SAFE_TERMS;
+  es_slide(shape, point ? point_pixel : conv_pixel, sizeof(int16_t), input, output, first, count, ring);
 }
 
 void es_depthwise_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,

@@ -19,13 +19,13 @@ typedef struct {
   es_lstm_shape shape;
   int32_t element_bytes; /* Of the input, the output and the hidden state: 1 or 2. */
   int32_t input_zero, hidden_zero;
-  es_int16_window direct[ES_GATES], recurrent[ES_GATES]; /* Dense layers that give Q3.12. */
-  es_sigmoid_layer gate_curve, cell_curve;
+  es_int16_window direct[ES_GATES], recurrent[ES_GATES]; /* Dense layers that give Q3.12. Rows are whole words. */
+  es_sigmoid_layer cell_curve;
   es_scale kept, added, shown; /* For the products of the forget, input and output gates. */
   int32_t cell_low, cell_high;
 } es_lstm_layer;
 
-/* `scratch` holds 8 * units + max(inputs, units) int16 values. */
+/* `scratch` holds 8 * units + max(inputs, units) + 3 int16 values. */
 void es_lstm(const es_lstm_layer *layer, const void *input, void *hidden, int16_t *cell, void *output, void *scratch);
 
 typedef struct {

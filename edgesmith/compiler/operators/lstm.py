@@ -1,7 +1,7 @@
 """UNIDIRECTIONAL_SEQUENCE_LSTM in the form that TFLite Micro runs: four gates, and no peepholes or projection."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -83,8 +83,9 @@ def lstm_integer(node: Node) -> Call:
 
     def gate(values: Tensor, weights: Tensor, bias: Tensor | None) -> Field:
         factor = values.scale * weights.scale * 2**12
-        limits = {"shape": dense_shape(weights.shape[1], lstm.units), "low": -(2**15), "high": 2**15 - 1}
-        return limits | int16_weights(weights, bias, [factor], wide)
+        rows = np.pad(constant(weights, "weights"), [(0, 0), (0, -weights.shape[1] % 4)])
+        limits = {"shape": dense_shape(rows.shape[1], lstm.units), "low": -(2**15), "high": 2**15 - 1}
+        return limits | int16_weights(replace(weights, shape=rows.shape, data=rows), bias, [factor], wide)
 
     left = round(math.log2(cell.scale)) + 12
     clip = int(min(node.options["cell_clip"] / cell.scale, 32767)) if node.options["cell_clip"] > 0 else None
@@ -94,7 +95,6 @@ def lstm_integer(node: Node) -> Call:
         "hidden_zero": hidden.zero_point,
         "direct": [gate(source, weights, bias) for weights, bias in zip(lstm.direct, lstm.biases, strict=True)],
         "recurrent": [gate(hidden, weights, None) for weights in lstm.recurrent],
-        "gate_curve": sigmoid_curve(3, 0),
         "cell_curve": sigmoid_curve(3 << max(left, 0), max(-left, 0)),
         "kept": Scale.of(2**-15).fields,
         "added": Scale.of(2**-30 / cell.scale).fields,
@@ -102,7 +102,7 @@ def lstm_integer(node: Node) -> Call:
         "cell_low": -32768 if clip is None else -clip,
         "cell_high": 32767 if clip is None else clip,
     }
-    return lstm.call("es_lstm", fields, scratch=2 * (8 * lstm.units + max(lstm.inputs, lstm.units)))
+    return lstm.call("es_lstm", fields, scratch=2 * (8 * lstm.units + max(lstm.inputs, lstm.units) + 3))
 
 
 @operator("UNIDIRECTIONAL_SEQUENCE_LSTM", types=("float32",))

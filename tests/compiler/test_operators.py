@@ -1,0 +1,140 @@
+"""What random graphs would seldom find: every input of each function, exact ties, and what must cost nothing."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from edgesmith.compiler.compile import compile_graph
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.compiler.registry import rules
+from edgesmith.targets.emulator.target import Emulator
+from edgesmith.targets.host import Host
+from tests.support.exactness import assert_exact, sanitized
+from tests.support.random_graphs import LAYERS, RandomModel, harsh_inputs, kinds
+from tests.support.tflite import Builder
+
+FUNCTIONS = ("RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH", "QUANTIZE")
+
+
+def run(data, *inputs):
+    with sanitized(read_tflite(data)) as target:
+        return [output[0] for output in target.run([values[None] for values in inputs])]
+
+
+@pytest.mark.parametrize(("dtype", "scales"), [("int8", 40), ("int16", 3)])
+def test_functions_of_one_value_are_exact_for_every_input(tflm, dtype, scales):
+    values = np.arange(np.iinfo(dtype).min, np.iinfo(dtype).max + 1).astype(dtype)[None, None]
+    model, outputs = RandomModel(0, dtype), []
+    for kind in [kind for kind in kinds(dtype) if kind in FUNCTIONS]:
+        for _ in range(scales):
+            model.ties = model.chance(0.3)
+            outputs.append(LAYERS[kind](model, model.source(values.shape[1:])))
+    assert_exact(model.finish(*outputs), Host, [values] * len(model.graph.inputs))
+
+
+def test_rsqrt_is_exact_for_every_input(tflm):
+    model = Builder()
+    x = model.input((256,), "int8", 0.37, -128)
+    outputs = [model.op("RSQRT", [x], model.tensor((256,), "int8", s, -128)) for s in np.geomspace(3e-4, 0.1, 40)]
+    assert_exact(model.build(*outputs), inputs=[np.arange(-128, 128, dtype=np.int8)[None]])
+
+
+@pytest.mark.parametrize("target", ["host", "emulator"])
+def test_quantize_rounds_as_a_division_does_on_and_beside_every_tie(request, tflm, target):
+    model, inputs, outputs = Builder(), [], []
+    for dtype, scale, stride in [("int8", 0.1, 1), ("int8", 0.25, 1), ("int8", 3e-7, 1), ("int16", 0.0137, 97)]:
+        ties = ((np.arange(-300, 300) * stride + 0.5) * np.float32(scale)).astype(np.float32)
+        inputs.append(np.concatenate([(ties.view(np.int32) + step).view(np.float32) for step in range(-2, 3)])[None])
+        x = model.input(inputs[-1].shape[1:], "float32")
+        outputs.append(model.op("QUANTIZE", [x], model.tensor(x.shape, dtype, scale, -7)))
+    if target == "emulator":
+        request.getfixturevalue("toolchain")
+    assert_exact(model.build(*outputs), Emulator if target == "emulator" else sanitized, inputs)
+
+
+def test_quantize_saturates_what_no_integer_holds():
+    model = Builder()
+    y = model.op("QUANTIZE", [model.input((5,), "float32")], model.tensor((5,), "int8", 0.1, -7))
+    values = np.array([1e30, -1e30, np.inf, -np.inf, np.nan], np.float32)
+    assert run(model.build(y), values)[0].tolist() == [127, -128, 127, -128, -128]
+
+
+def test_float_functions_keep_their_precision_from_tiny_inputs_to_huge():
+    x = np.geomspace(1e-20, 80, 2000).astype(np.float32)
+    x = np.concatenate([x, -x, [1e30, -1e30]], dtype=np.float32)
+    model = Builder()
+    source, positive = (model.input(x.shape, "float32") for _ in range(2))
+    pairs = {"TANH": source, "LOGISTIC": source, "RSQRT": positive}
+    outputs = [model.op(kind, [operand], model.tensor(x.shape, "float32")) for kind, operand in pairs.items()]
+    exact = x.astype(np.float64)
+    expected = [np.tanh(exact), np.exp(-np.logaddexp(0, -exact)), np.abs(exact) ** -0.5]
+    np.testing.assert_allclose(run(model.build(*outputs), x, np.abs(x)), expected, rtol=1e-6)
+
+
+def test_softmax_of_a_long_flat_row_gives_zeros_where_tflite_micro_aborts():
+    model = Builder()
+    y = model.op(
+        "SOFTMAX", [model.input((1, 9000), "int8", 0.1)], model.tensor((1, 9000), "int8", 2**-8, -128), beta=1.0
+    )
+    assert (run(model.build(y), np.zeros((1, 9000), np.int8))[0] == -128).all()
+
+
+def test_shape_arithmetic_and_adjacent_slices_cost_nothing():
+    model = RandomModel(0)
+    x = model.source((1, 6, 8))
+
+    def folded(kind, inputs, shape=(1,), dtype="int32", **options):
+        return model.op(kind, inputs, model.tensor(shape, dtype), **options)
+
+    shape = folded("CAST", [folded("SHAPE", [x], (3,), "int64")], (3,))
+    size = folded("REDUCE_PROD", [folded("GATHER", [shape, model.constant([1, 2])], (2,)), model.constant([0])])
+    for kind, operand in [("ADD", 2), ("MUL", 3), ("SUB", 22), ("FLOOR_DIV", 8)]:  # ((48 + 2) * 3 - 22) // 8 = 16
+        size = folded(kind, [size, model.constant([operand])])
+    begin = folded("CONCATENATION", [model.constant([0]), size], (2,))
+    tail = model.op("SLICE", [model.flatten_free_batch(x), begin, model.constant([1, -1])], model.like(x, (1, 32)))
+    data = model.build(tail)
+    program = compile_graph(read_tflite(data))
+    assert (program.arena_bytes, [name for name in program.files if name.endswith(".c")]) == (48, ["model.c"])
+    assert run(data, np.arange(48, dtype=np.int8).reshape(1, 6, 8))[0].tolist() == [list(range(16, 48))]
+
+
+def test_equal_tables_are_stored_once():
+    model = Builder()
+    outputs = [model.op("TANH", [model.input((8,), "int8", 0.05)], model.tensor((8,), "int8", 2**-7)) for _ in range(5)]
+    assert sum(layer.flash_bytes for layer in compile_graph(read_tflite(model.build(*outputs))).layers) == 256
+
+
+def test_init_returns_variables_to_their_first_values():
+    model = RandomModel(3)
+    x = model.source((1, 2, 8))
+    graph = read_tflite(model.finish(*(model.remember(model.unary("RELU", x)) for _ in range(4))))
+    (once,) = harsh_inputs(graph, 1)
+    with sanitized(graph) as target:
+        outputs = target.run([once.repeat(3, axis=0)], np.array([False, False, True]))
+    assert all((y[0] == y[2]).all() for y in outputs)
+    assert any((y[0] != y[1]).any() for y in outputs)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape", "per_element"),
+    [("TANH", (1, 1000), 5), ("SOFTMAX", (1, 10), 100), ("SOFTMAX", (1, 200), 70), ("CONCATENATION", (1, 20, 32), 2)],
+)
+def test_instructions(toolchain, kind, shape, per_element):
+    model = RandomModel(1)
+    x = model.source(shape)
+    y = model.unary(kind, x) if len(shape) == 2 else model.op(kind, [x, x], model.like(x, (1, 20, 64)), axis=2)
+    graph = read_tflite(model.build(y))
+    with Emulator(graph) as emulator:
+        assert emulator.measure(harsh_inputs(graph, 1)).instructions < per_element * graph.outputs[0].size
+
+
+def test_the_manual_lists_every_operator_with_its_types():
+    manual = (Path(__file__).parents[2] / "docs" / "operators.md").read_text(encoding="utf-8")
+    listed = {
+        kind: sorted(types.split(", "))
+        for names, types in re.findall(r"^\| (`[A-Z][^|]*) \| ([^|]*) \|", manual, re.MULTILINE)
+        for kind in re.findall(r"`(\w+)`", names)
+    }
+    assert listed == {kind: sorted(types) for kind, types in rules().items() if not kind.startswith("Q_")}
