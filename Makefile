@@ -3,8 +3,7 @@ PYTHON ?= python3
 PY := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)/python
 INSTALLED := .venv/installed
 
-# The shell expands these, so a folder's name may hold any character.
-export LIBRISPEECH MODELS SEEDS
+# Variables reach the shell through its environment, so a folder's name may hold spaces and quotes.
 SEEDS_OPTION := $(if $(value SEEDS),--seeds "$$SEEDS")
 
 .DEFAULT_GOAL := help

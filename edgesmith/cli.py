@@ -204,7 +204,7 @@ def _show(result: Any, as_json: bool = False) -> None:
         console = Console(markup=False, emoji=False, highlight=False, width=width)
         with console.capture() as capture:
             console.print(result)
-        text = capture.get()
+        text = "".join(f"{line.rstrip()}\n" for line in capture.get().splitlines())
     sys.stdout.write(text)
     sys.stdout.flush()
 

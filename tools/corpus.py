@@ -76,7 +76,7 @@ def _ratio(peer: str | None, ours: int) -> float | None:
 
 
 def table(results: Sequence[Result]) -> Table:
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "Model": [result.path.stem for result in results],
         "Set": [result.peer.get("set") for result in results],
         "Against TFLM": [result.agreement for result in results],

@@ -116,7 +116,7 @@ class Bench:
             ["Flash read, bytes", self.flash_bytes_read, "weights"],
             ["ESP32 time, ms", self.estimated_ms, "estimate"],
         ]
-        return Table(["One inference", "", " "], rows, "In the ESP32 emulator", estimate.METHOD)
+        return Table(["One inference", "Figure", "What it is"], rows, "In the ESP32 emulator", estimate.METHOD)
 
     def _times(self) -> Table:
         absent = [engine for engine, time in self.host_microseconds.items() if time is None]
@@ -185,4 +185,4 @@ def _listening(cost: "ListeningCost") -> Table:
         ["Flash, bytes", cost.flash_bytes],
     ]
     caption = f"With {cost.windows_per_second:g} inferences a second. The I2S driver's buffers are not included."
-    return Table(["The whole loop", ""], rows, "Listening, in the ESP32 emulator", caption)
+    return Table(["The whole loop", "Figure"], rows, "Listening, in the ESP32 emulator", caption)

@@ -28,11 +28,13 @@ class Support:
 
     unsupported: Mapping[int, str]  # Why, by `Node.index`.
     refusal: str | None = None  # A reason that belongs to no one layer.
-    demands: Sequence[chip.Demand] = ()  # Flash and arena, if it can run the model.
+    sketch_flash_bytes: int | None = None
+    arena_bytes: int | None = None
+    fits: bool = False
 
     @property
-    def fits(self) -> bool:
-        return bool(self.demands) and all(demand.fits for demand in self.demands)
+    def runs(self) -> bool:
+        return not (self.unsupported or self.refusal)
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,8 @@ class Inspection:
             | {name: layer.node.index not in engine.unsupported for name, engine in self.engines.items()}
             for layer in self.layers
         ]
-        engines = {
-            name: {"supported": bool(engine.demands), "fits": engine.fits}
-            | dict(zip(["sketch_flash_bytes", "arena_bytes"], (d.needed for d in engine.demands), strict=False))
-            for name, engine in self.engines.items()
-        }
+        figures = ("runs", "fits", "sketch_flash_bytes", "arena_bytes")
+        engines = {name: {key: getattr(engine, key) for key in figures} for name, engine in self.engines.items()}
         edges = {"inputs": graph.visible_inputs, "outputs": graph.visible_outputs}
         described = {side: list(map(_describe, tensors)) for side, tensors in edges.items()}
         return [{"format": self.model.format, "macs": self.macs, **described, "engines": engines, "layers": layers}]
@@ -99,14 +98,13 @@ class Inspection:
             )
         peak = max((layer.ram_bytes for layer in self.layers), default=0)
         rows.append(["", "All", "", self.macs, sum(layer.flash_bytes for layer in self.layers), peak, "", ""])
-        ram = "the arena in use while it runs" if self.engines["compiled"].demands else "its inputs and outputs"
+        ram = "the arena in use while it runs" if self.engines["compiled"].runs else "its inputs and outputs"
         columns = ["Layer", "Operator", "Output", "MACs", "Flash", "RAM", "Compiled", "TFLM"]
         return Table(columns, rows, "Layers", f"In bytes, flash is a layer's constants and RAM is {ram}.")
 
     def _engines(self) -> Table:
         rows = [
-            [_TITLES[name], bool(engine.demands), *([demand.needed for demand in engine.demands] or [None, None])]
-            + [engine.fits if engine.demands else None]
+            [_TITLES[name], engine.runs, engine.sketch_flash_bytes, engine.arena_bytes, engine.fits]
             for name, engine in self.engines.items()
         ]
         columns = ["Engine", "Runs it", "Sketch flash", "Arena", "Fits"]
@@ -129,7 +127,7 @@ class Inspection:
             return Text("The compiled engine runs this model, and it fits.", style="green")
         if self.engines["tflm"].fits:
             return Text("Only TFLite Micro can run this model on the chip: export it with --engine tflm.", "yellow")
-        if any(engine.demands for engine in self.engines.values()):
+        if any(engine.runs for engine in self.engines.values()):
             return Text("This model does not fit a plain ESP32. Make it smaller, or export it --as c.", "yellow")
         return Text("Neither engine can run this model. Build it without the operators above.", style="red")
 
@@ -144,12 +142,17 @@ def inspect(model: str | os.PathLike[str], *, format: str | None = None) -> Insp
         reasons = unsupported(graph)
         layers, compiled = tuple(map(_uncompiled, graph.nodes)), Support(reasons, None if reasons else str(error))
     else:
-        layers, compiled = program.layers, Support({}, demands=chip.demands(program, kind))
+        layers, compiled = program.layers, _supported(chip.demands(program, kind))
     return Inspection(loaded, layers, {"compiled": compiled, "tflm": _interpreter(graph, kind)})
 
 
 def output_shapes(node: Node) -> str:
     return ", ".join(map(_shape, node.outputs))
+
+
+def _supported(demands: Sequence[chip.Demand]) -> Support:
+    flash, arena = demands
+    return Support({}, None, flash.needed, arena.needed, flash.fits and arena.fits)
 
 
 def _interpreter(graph: Graph, kind: str) -> Support:
@@ -158,7 +161,7 @@ def _interpreter(graph: Graph, kind: str) -> Support:
     if missing := resolver.missing_operators(graph):
         reasons = resolver.unsupported(graph)
         return Support(reasons, None if reasons else f"it lacks {', '.join(missing)}, which a subgraph uses.")
-    return Support({}, demands=chip.sketch_demands(chip.interpreter_flash(graph), interpreter_arena(graph).total, kind))
+    return _supported(chip.sketch_demands(chip.interpreter_flash(graph), interpreter_arena(graph).total, kind))
 
 
 def _uncompiled(node: Node) -> Layer:

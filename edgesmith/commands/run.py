@@ -1,7 +1,9 @@
 """`edgesmith run`: arrays in, arrays out, on any target."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,9 @@ from edgesmith.commands.inputs import Inputs, prepare
 from edgesmith.commands.loading import load
 from edgesmith.compiler.graph import Array
 from edgesmith.errors import UserError
-from edgesmith.targets import open_target
+from edgesmith.targets import LOCAL_TARGETS, Target, open_target
+
+_PIECES = 100
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,9 @@ def run(
         files.check_file(path)
     loaded = load(model, format)
     invocations = prepare(loaded, inputs)
-    with open_target(on, loaded.graph) as target, progress.task(f"Running on {on}"):
-        outputs = invocations.outputs(target.run)
+    with open_target(on, loaded.graph) as target:
+        # A board shows its own progress, and recovers best from a restart within one call.
+        outputs = invocations.outputs(partial(_run_in_pieces, target, on) if on in LOCAL_TARGETS else target.run)
     if loaded.graph.flatbuffer is None:
         from edgesmith.qformat.graph import warn_of_overflow
 
@@ -56,3 +61,13 @@ def run(
         with files.replacing_file(path) as staged, staged.open("wb") as file:
             np.savez(file, *outputs)
     return Run(outputs, len(invocations.resets), on, path)
+
+
+def _run_in_pieces(target: Target, on: str, inputs: Sequence[Array], resets: Array) -> list[Array]:
+    step = -(-len(resets) // _PIECES)
+    pieces = [slice(start, start + step) for start in range(0, len(resets), step)]
+    results = [
+        target.run([array[piece] for array in inputs], resets[piece])
+        for piece in progress.track(pieces, f"Running on {on}")
+    ]
+    return [np.concatenate(parts) for parts in zip(*results, strict=True)]

@@ -3,7 +3,9 @@
 from edgesmith.compiler.graph import Graph
 from edgesmith.targets.target import Target
 
-__all__ = ["Target", "open_target"]
+__all__ = ["LOCAL_TARGETS", "Target", "open_target"]
+
+LOCAL_TARGETS = ("host", "tflm", "emulator")
 
 
 def open_target(on: str, graph: Graph) -> Target:

@@ -7,15 +7,16 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
 import platformdirs
 
-from edgesmith.files import write_files, writing
+from edgesmith.errors import UserError
+from edgesmith.files import write_files
 from edgesmith.targets.target import Fault
 
 SOURCES = Path(__file__).parent / "c"
@@ -50,7 +51,7 @@ def build_file(output: str, command: Sequence[str], files: Mapping[str, str]) ->
     key = repr((program.st_size, program.st_mtime_ns, list(command), sorted(files.items())))
     folder = cache_folder()
     path = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}-{output}"
-    with writing(folder):
+    with _caching(folder):
         if path.exists():
             os.utime(path)
             return path
@@ -74,6 +75,17 @@ def _compile(compiler: Sequence[str], files: Mapping[str, str], name: str) -> Pa
             pending += _INCLUDE.findall(files[included])
     output = f"{Path(name).name}.o"
     return build_file(output, [*compiler, "-c", name, "-o", output], needed)
+
+
+@contextmanager
+def _caching(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep compiled code in {folder}: {error.strerror or error}. "
+            "Free some space there, or set EDGESMITH_CACHE to a folder that you can write."
+        ) from error
 
 
 @cache

@@ -1,12 +1,12 @@
 """Finding the first layer at which two targets disagree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgesmith.compiler.graph import Array, Graph, Node, Tensor
-from edgesmith.targets.target import Target
+from edgesmith.targets.target import Target, checked_inputs, is_stateful
 
 # Floats may differ by the order of their sums: this share of the tensor's largest magnitude.
 FLOAT_TOLERANCE = 1e-4
@@ -43,24 +43,31 @@ class Comparison:
 def compare(target: Target, reference: Target, inputs: Sequence[Array], resets: Array | None = None) -> Comparison:
     """Compare every output, and the inner tensors of as many invocations as fit in a bounded amount of memory."""
     graph = target.graph
+    inputs, resets = checked_inputs(graph, inputs, resets)
+    writers = {tensor: node for node in graph.nodes for tensor in node.outputs}
+    tolerance = FLOAT_TOLERANCE if computes_in_float(graph) else 0
     outputs = zip(graph.visible_outputs, target.run(inputs, resets), reference.run(inputs, resets), strict=True)
-    found = [_difference(graph, tensor, values, expected) for tensor, values, expected in outputs]
-    total = len(inputs[0]) if inputs else 1
-    tensors = {tensor.index: tensor for node in graph.nodes for tensor in node.outputs}
-    count = min(total, 1 + _TRACED_BYTES // (1 + sum(tensor.nbytes for tensor in tensors.values())))
-    # A wrong output past the first invocations is worth the memory that it takes to find its layer.
-    count = max(count, min((difference.invocation + 1 for difference in found if difference), default=0))
-    traced = [array[:count] for array in inputs], None if resets is None else resets[:count]
+    found = [_difference(writers.get(tensor), tensor, ours, theirs, tolerance) for tensor, ours, theirs in outputs]
+
+    room = 1 + _TRACED_BYTES // (1 + sum(tensor.nbytes for tensor in writers))
+    start = 0
+    if (wrong := min((difference.invocation for difference in found if difference), default=0)) >= room:
+        # To find the layer, trace from the last point before the wrong output at which the state was fresh.
+        start = int(np.flatnonzero(resets[: wrong + 1]).max(initial=0)) if is_stateful(graph) else wrong
+    traced = [array[start : start + room] for array in inputs], resets[start : start + room]
     ours = target.trace(*traced)
     theirs = reference.trace(*traced) if ours else {}
-    shared = [tensor for index, tensor in tensors.items() if index in ours and index in theirs]
-    found += [_difference(graph, tensor, ours[tensor.index], theirs[tensor.index]) for tensor in shared]
+    shared = [tensor for tensor in writers if tensor.index in ours and tensor.index in theirs]
+    for tensor in shared:
+        if inner := _difference(writers[tensor], tensor, ours[tensor.index], theirs[tensor.index], tolerance):
+            found.append(replace(inner, invocation=start + inner.invocation))
+
     first = min(
         filter(None, found),
         key=lambda difference: (difference.invocation, difference.node.index if difference.node else len(graph.nodes)),
         default=None,
     )
-    return Comparison(first, len(set(shared) - set(graph.visible_outputs)), count)
+    return Comparison(first, len(set(shared) - set(graph.visible_outputs)), len(traced[1]))
 
 
 def computes_in_float(graph: Graph) -> bool:
@@ -68,17 +75,18 @@ def computes_in_float(graph: Graph) -> bool:
     return any(tensor.dtype.kind == "f" for node in graph.nodes if node.kind != "DEQUANTIZE" for tensor in node.outputs)
 
 
-def _difference(graph: Graph, tensor: Tensor, values: Array, expected: Array) -> Difference | None:
+def _difference(
+    node: Node | None, tensor: Tensor, values: Array, expected: Array, tolerance: float
+) -> Difference | None:
     seen = ~np.ma.getmaskarray(values) & ~np.ma.getmaskarray(expected)
     values, expected = np.asarray(values), np.asarray(expected)
-    if tensor.dtype.kind == "f" and computes_in_float(graph):
+    if tensor.dtype.kind == "f":
         axes = tuple(range(1, expected.ndim))
         largest = np.abs(expected).max(axes, keepdims=True, initial=0, where=np.isfinite(expected))
-        differs = seen & ~np.isclose(values, expected, rtol=0, atol=FLOAT_TOLERANCE * largest, equal_nan=True)
+        differs = seen & ~np.isclose(values, expected, rtol=0, atol=tolerance * largest, equal_nan=True)
     else:
         differs = seen & (values != expected)
     if not differs.any():
         return None
     at = tuple(map(int, np.unravel_index(differs.argmax(), differs.shape)))
-    node = next((node for node in graph.nodes if tensor in node.outputs), None)
     return Difference(node, tensor, at[0], at[1:], values[at].item(), expected[at].item(), int(differs[at[0]].sum()))

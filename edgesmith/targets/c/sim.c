@@ -1,7 +1,7 @@
 #include "sim.h"
 
 enum { STDIN, STDOUT, STDERR };
-enum { FAULT_STATUS = 99, PAINTED_WORDS = 8192, PAINT = 0x57acc0de, TIMER_INTERRUPT = 1 << 6 };
+enum { FAULT_STATUS = 99, WINDOWS = 8, PAINTED_WORDS = 8192, PAINT = 0x57acc0de, TIMER_INTERRUPT = 1 << 6 };
 
 /* In sim_start.S. */
 extern volatile uint32_t sim_traps;
@@ -81,10 +81,16 @@ uint64_t sim_instructions(void) {
   return total;
 }
 
+/* Calls deeply enough to push every caller's registers out to the stack, so that no count depends on who asks. */
+__attribute__((noipa)) static void spill_windows(int depth) {
+  if (depth) spill_windows(depth - 1);
+  __asm__ volatile(""); /* Not a tail call. */
+}
+
 __attribute__((noipa)) SimCost sim_measure(void (*function)(void *), void *argument) {
-  /* Touching a15 spills the callers' registers now, and the four words under the stack pointer are where they go. */
-  volatile uint32_t *top;
-  __asm__ volatile("mov a15, a15\n mov %0, a1" : "=r"(top));
+  spill_windows(WINDOWS);
+  volatile uint32_t *top; /* The four words under the stack pointer hold the caller's registers. */
+  __asm__ volatile("mov %0, a1" : "=r"(top));
   volatile uint32_t *bottom = top - PAINTED_WORDS;
   for (volatile uint32_t *word = bottom; word < top - 4; word++) *word = PAINT;
   /* The timer's interrupt is never taken, but it shows as pending if the ticks come all the way round. */
@@ -103,7 +109,6 @@ __attribute__((noipa)) SimCost sim_measure(void (*function)(void *), void *argum
 }
 
 void sim_start(void) {
-  sim_measure(sim_three_instructions, 0); /* The first trap also spills registers. */
   cost_of_counting = sim_measure(sim_two_instructions, 0).instructions - 2;
   cost_of_trap = sim_measure(sim_three_instructions, 0).instructions - 3;
   for (void (**constructor)(void) = sim_constructors; constructor < sim_constructors_end; constructor++) {

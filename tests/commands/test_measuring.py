@@ -1,0 +1,155 @@
+"""inspect, verify, bench and doctor, and the corpus table."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+from edgesmith.bundle import Port, Signature
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.targets import tflm as wheel
+from edgesmith.targets.estimate import esp32_milliseconds
+from edgesmith.targets.host import Host
+from tests.support.cli import edgesmith, refusal
+from tests.support.small_models import WRONG_WEIGHTS, dense, save_bundle, single
+from tools.corpus import report
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "dense.tflite").write_bytes(dense(name="[bold]in[/red]"))
+    return tmp_path / "dense.tflite"
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    signature = Signature(inputs=[Port(name="x", shape=(4,))], outputs=[Port(name="y", shape=(3,))])
+    return save_bundle(tmp_path / "bundle", dense, kind="keras", signature=signature)
+
+
+@pytest.fixture
+def no_wheel(monkeypatch):
+    monkeypatch.setattr(wheel, "available", lambda: False)
+
+
+def printed(*arguments):
+    status, text, said = edgesmith(*arguments)
+    assert status == 0, said
+    return text
+
+
+def test_inspect_lists_layers_and_keeps_names_as_text(model):
+    text = printed("inspect", model)
+    assert "[bold]in[/red]" in text
+    assert re.search(r"0 +FULLY_CONNECTED +1x3 +12 .* yes +yes", text)
+    assert "it fits" in text
+    record = json.loads(printed("inspect", model, "--json"))
+    assert record["inputs"] == [
+        {"name": "[bold]in[/red]", "shape": [1, 4], "type": "int8", "scale": 0.5, "zero_point": 0}
+    ]
+    assert [layer["macs"] for layer in record["layers"]] == [12, 0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "marks", "verdict"), [("SIN", "no +yes", "--engine tflm"), ("MyOperator", "no +no", "Neither engine")]
+)
+def test_inspect_shows_what_the_compiler_cannot_take(model, kind, marks, verdict):
+    model.write_bytes(single(kind))
+    text = printed("inspect", model)
+    assert re.search(f"{kind} +1x4 .* {marks}", text)
+    assert f"{kind} (layer 0)" in text
+    assert verdict in text
+
+
+def test_inspect_in_a_q_format(bundle):
+    engines = json.loads(printed("inspect", bundle, "--format", "Q8.8", "--json"))["engines"]
+    assert (engines["compiled"]["runs"], engines["tflm"]["runs"]) == (True, False)
+
+
+def test_verify_on_random_and_own_inputs(tflm, model, bundle, tmp_path):
+    assert "byte for byte.\nCompared the outputs of 32 random invocation(s), and 1 inner" in printed("verify", model)
+    np.save(tmp_path / "x.npy", np.ones((7, 4)))
+    assert "7 invocation(s)" in printed("verify", bundle, tmp_path / "x.npy")
+    assert "within rounding" in printed("verify", bundle, "--format", "float32")
+    assert "Equal to the Q-format emulator" in printed("verify", bundle, "--format", "Q4.4")
+
+
+def test_verify_names_the_first_layer_that_differs(model, monkeypatch):
+    other = read_tflite(dense(weights=WRONG_WEIGHTS))
+    monkeypatch.setattr(wheel, "available", lambda: True)
+    monkeypatch.setattr(wheel, "Tflm", lambda graph: Host(other))
+    status, text, _ = edgesmith("verify", model)
+    assert status == 1
+    assert "Layer 0 (FULLY_CONNECTED) is the first to differ" in text
+
+
+def test_without_the_wheel(no_wheel, model, tmp_path):
+    np.save(tmp_path / "x.npy", np.ones((1, 1, 4), np.int8))
+    assert "pip install tflite-micro" in refusal("verify", model)
+    assert "pip install tflite-micro" in refusal(
+        "run", model, tmp_path / "x.npy", "-o", tmp_path / "y.npz", "--on", "tflm"
+    )
+    record = json.loads(printed("bench", model, "--on", "host", "--json"))
+    assert (record["instructions"], record["host_microseconds"]["TFLite Micro"]) == (None, None)
+    assert record["host_microseconds"]["edgesmith"] > 0
+
+
+def test_without_the_wheel_the_emulator_is_compared_with_the_host(toolchain, no_wheel, model):
+    assert "Equal to the compiled engine on this computer" in printed("verify", model, "--on", "emulator")
+
+
+def test_bench_figures_add_up(toolchain, tflm, corpus_model):
+    record = json.loads(printed("bench", corpus_model, "--json"))
+    assert record["ram_bytes"] == record["arena_bytes"] + record["static_bytes"] + record["stack_bytes"]
+    assert record["stack_bytes"] > 0
+    assert sum(layer["instructions"] for layer in record["layers"]) == pytest.approx(record["instructions"], rel=0.03)
+    assert record["instructions"] > sum(layer["macs"] for layer in record["layers"]) == 336_000
+    assert record["flash_bytes"] > 16_000 <= record["flash_bytes_read"]  # Its dense layer's weights.
+    assert all(time > 0 for time in record["host_microseconds"].values())
+
+
+@pytest.fixture
+def corpus_model(corpus):
+    return corpus / "tflm_micro_speech_quantized.tflite"
+
+
+def test_bench_labels_its_estimate(toolchain, bundle):
+    text = printed("bench", bundle, "--format", "Q8.8")
+    assert re.search(r"ESP32 time, ms +[\d.]+ +estimate", text)
+    assert "TFLite Micro and LiteRT cannot run" in " ".join(text.split()) or not wheel.available()
+
+
+def test_the_estimate_charges_for_weights_that_outgrow_the_cache():
+    assert esp32_milliseconds(240_000, 20_000, 15_000) == pytest.approx(1.7)
+    assert esp32_milliseconds(240_000, 70_000, 60_000) == pytest.approx(1.7 + 2)
+
+
+def test_missing_tools_get_their_install_commands(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("EDGESMITH_TOOLCHAIN", str(tmp_path))
+    monkeypatch.setenv("ARDUINO_DIRECTORIES_DATA", str(tmp_path))
+    monkeypatch.setenv("CC", "no-such-compiler")
+    assert re.search("qemu.*Install it with.*--on host", refusal("bench", model))
+    text = printed("doctor")
+    for name in ("C compiler", "QEMU", "ESP32 compiler", "arduino-cli", "ESP32 core"):
+        assert re.search(f"missing +{name} ", text)
+    assert "core install esp32:esp32" in text
+
+
+def test_doctor_finds_the_toolchain(toolchain):
+    text = printed("doctor")
+    for name in ("C compiler", "TensorFlow", "QEMU", "ESP32 compiler", "arduino-cli"):
+        assert re.search(f"ok +{name} ", text)
+
+
+def test_the_corpus_table(toolchain, tflm, model, tmp_path, capsys):
+    (tmp_path / "custom.tflite").write_bytes(single("MyOperator"))
+    header = "file\tset\tpeer_instructions\tpeer_arena_bytes\n"
+    (tmp_path / "index.tsv").write_text(f"{header}dense.tflite\tspeed\t100000\t5000\ncustom.tflite\trefuse\t\t\n")
+    assert report(tmp_path)
+    text = capsys.readouterr().out
+    instructions, ratio = re.search(r"dense +speed +exact +([\d,]+) +100,000 +([\d.]+)x", text).groups()
+    assert float(ratio) == pytest.approx(100_000 / int(instructions.replace(",", "")), abs=0.01)
+    assert f"{ratio}x fewer instructions than the peer" in text
+    assert "Refused custom.tflite" in text
