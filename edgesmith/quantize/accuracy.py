@@ -11,7 +11,6 @@ from edgesmith.quantize.conversion import Converted, by_input
 from edgesmith.quantize.examples import Examples
 from edgesmith.quantize.flatbuffer import Flatbuffer
 
-_EXAMPLES = 200
 _EXACT_DB = 100.0
 
 
@@ -23,7 +22,7 @@ class LayerError(NamedTuple):
 def layer_errors(converted: Converted, examples: Examples | Sequence[Examples]) -> list[LayerError]:
     """A row for each input, then for each Keras layer's output. A fused layer counts with the one it is fused to."""
     signature = converted.signature
-    steps = calibration.sample(signature, by_input(len(signature.inputs), examples), _EXAMPLES)
+    steps = calibration.sample(signature, by_input(signature.inputs, examples), calibration.TRIAL_EXAMPLES)
     int8 = {flatbuffer.name(tensor) for _, tensor in Flatbuffer(converted.int8).activations()}
     names = [name for name in converted.ranges if name in int8 and name == flatbuffer.layer_of(name)]
     sums = np.zeros((len(names), 4))

@@ -1,7 +1,6 @@
 """One step of each layer that has a memory, written so that it survives int8.
 
-Each gate has dense layers of its own, and so scales of its own. The state changes by adding a step to it: the step
-is held at a fine scale and the state is rounded once, so a closed gate keeps it exactly.
+Each gate has dense layers of its own, and so scales of its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgesmith.compiler.graph import Array
+from edgesmith.quantize.calibration import FAR, MIDDLE, NEAR
 from edgesmith.quantize.tensorflow import keras, tf
 
 Step = tuple[Any, list[Any]]  # The output and the next state.
@@ -24,7 +24,15 @@ def is_known(cell: Any) -> bool:
 
 
 def state_shapes(cell: Any) -> list[tuple[int, ...]]:
-    return [(1, cell.units)] * (2 if type(cell) is keras.layers.LSTMCell else 1)
+    if type(cell) is not keras.layers.LSTMCell:
+        return [(1, cell.units)]
+    splits = (cell.activation, cell.recurrent_activation) == (keras.activations.tanh, keras.activations.sigmoid)
+    return [(1, cell.units)] * (3 if splits else 2)
+
+
+def keras_state(state: Sequence[Any]) -> list[Any]:
+    """As return_state=True gives it, with an LSTM's cell state in one piece."""
+    return [state[0], state[1] + state[2]] if len(state) == 3 else list(state)
 
 
 def convolve(layer: Any, window: Any) -> Any:
@@ -46,16 +54,30 @@ def _gru(cell: Any, x: Any, h: Any) -> Step:
     r = cell.recurrent_activation(_sum(x, h, *reset))
     recalled = r * _dense(h, recurrent, recurrent_bias) if cell.reset_after else _dense(r * h, recurrent)
     candidate = cell.activation(_dense(x, kernel, bias) + recalled)
+    # The change is held at a fine scale and the state is rounded once, so a closed gate keeps it exactly.
     h = h + _complement(cell.recurrent_activation, x, h, keep) * (candidate - h)
     return h, [h]
 
 
-def _lstm(cell: Any, x: Any, h: Any, c: Any) -> Step:
-    admit, keep, candidate, emit = _gates(cell, 4)
-    added = cell.recurrent_activation(_sum(x, h, *admit)) * cell.activation(_sum(x, h, *candidate))
-    c = c + (added - _complement(cell.recurrent_activation, x, h, keep) * c)
-    h = cell.recurrent_activation(_sum(x, h, *emit)) * cell.activation(c)
-    return h, [h, c]
+def _lstm(cell: Any, x: Any, h: Any, c: Any, excess: Any = None) -> Step:
+    admit, keep, candidate, emit = (_sum(x, h, *gate) for gate in _gates(cell, 4))
+    added = cell.recurrent_activation(admit) * cell.activation(candidate)
+    keep = cell.recurrent_activation(keep)
+    memory = [keep * c + added] if excess is None else _split_memory(keep, added, c, excess)
+    h = cell.recurrent_activation(emit) * cell.activation(memory[0])
+    return h, [h, *memory]
+
+
+def _split_memory(keep: Any, added: Any, c: Any, excess: Any) -> list[Any]:
+    """The next cell state as two terms, since one int8 cannot both resolve small values and count up to large ones.
+
+    Calibration knows these tensors by name. It gives `c` a narrow range, so that int8 saturates it, and the excess
+    takes up what that loses. In float nothing is lost, and the excess stays at zero.
+    """
+    recent = tf.add(tf.multiply(keep, c, name=NEAR), added, name=MIDDLE)
+    excess = tf.multiply(keep, excess, name=FAR)
+    c = tf.add(recent, excess, name=NEAR)
+    return [c, tf.add(tf.subtract(recent, c, name=MIDDLE), excess, name=FAR)]
 
 
 def _gates(cell: Any, count: int) -> list[tuple[Array, ...]]:

@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from edgesmith.quantize.tracing import Traced
 
 _WEIGHTED = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
+_FLOAT_ONLY = {"EXP", "LOG", "SQRT"}  # The converter quantizes them, and TFLite Micro then refuses them.
 
 
 @dataclass(frozen=True)
 class Converted:
     """Both files take one example, or one time step, with the Keras model's inputs and outputs first and in order.
 
-    A tensor has its Keras layer's name, followed by "/" and a number if the layer computes more after it.
+    A tensor has its Keras layer's name, followed by "/" and more if it is not that layer's result.
     """
 
     int8: bytes = field(repr=False)
@@ -34,30 +35,30 @@ class Converted:
     ranges: Mapping[str, calibration.Range] = field(repr=False)
 
 
-def convert_model(
-    model: Any, examples: Examples | Sequence[Examples], source: str = "the calibration data"
-) -> Converted:
+def convert_model(model: Any, examples: Examples | Sequence[Examples]) -> Converted:
     """`examples` is as for model.predict, but the sequences of a recurrent model may differ in length."""
     converter.start_converter()
     from edgesmith.quantize import tracing
 
     ports = tracing.input_ports(model)
-    inputs = by_input(len(ports), examples)
-    check_examples(ports, inputs, source)
+    inputs = by_input(ports, examples)
+    check_examples(ports, inputs, "the calibration data")
     traced = tracing.trace(model, [_fix_sizes(port, data) for port, data in zip(ports, inputs, strict=True)])
     float32 = _to_float32(traced)
     steps = calibration.sample(traced.signature, inputs)
     if not any(values.any() for values in steps.inputs):
-        raise UserError(f"There is nothing but zeros or padding in {source}. Give real examples, as used in training.")
+        raise UserError("The calibration data is all zeros or padding. Give real examples, as used in training.")
     ranges = calibration.calibrate(float32, traced.state, steps)
     int8 = quantize(float32, ranges)
     _check_integer(Flatbuffer(int8), traced.state)
     return Converted(int8, float32, traced.state, traced.signature, ranges)
 
 
-def by_input(count: int, examples: Any) -> list[Examples]:
-    """A model with one input takes its examples as they are, with no list around them."""
-    if count == 1 or isinstance(examples, np.ndarray):
+def by_input(ports: Sequence[Port], examples: Any) -> list[Examples]:
+    """A model with one input also takes its examples with no list around them."""
+    if isinstance(examples, np.ndarray):
+        return [examples]
+    if len(ports) == 1 and not (len(examples) and np.ndim(examples[0]) > len(ports[0].shape)):
         return [examples]
     return list(examples)
 
@@ -95,7 +96,7 @@ def _to_float32(traced: "Traced") -> bytes:
         model = Flatbuffer(converter.to_float32(traced.graph_def, traced.inputs, traced.outputs))
     except converter.ConverterError as error:
         if layers := traced.layers_in(error.details):
-            raise _unconvertible({layer.name: type(layer).__name__ for layer in reversed(layers)}) from error
+            raise unconvertible({layer.name: type(layer).__name__ for layer in reversed(layers)}) from error
         raise
     _name_tensors(model, traced)
     model.strip()
@@ -104,19 +105,21 @@ def _to_float32(traced: "Traced") -> bytes:
 
 def _name_tensors(model: Flatbuffer, traced: "Traced") -> None:
     """The converter names a tensor after all that it fused to make it, in hundreds of characters."""
-    edges = zip(model.outputs + model.inputs, traced.output_names + traced.input_names, strict=True)
-    known = {id(tensor): layer for tensor, layer in edges}
-    owners: list[tuple[Any, str]] = []
+    for tensor, name in zip(model.outputs + model.inputs, traced.outputs + traced.inputs, strict=True):
+        tensor.name = name.encode()
+    owners: list[tuple[Any, str, str | None]] = []
     for kind, tensor in model.activations():
-        layers = traced.layers_in(flatbuffer.name(tensor))
+        name = flatbuffer.name(tensor)
+        layers = traced.layers_in(name)
         if kind in _WEIGHTED:
             layers = [layer for layer in layers if hasattr(layer, "use_bias")] or layers
-        owners.append((tensor, known.get(id(tensor)) or (layers[0].name if layers else owners[-1][1])))
-    total = Counter(layer for _, layer in owners)
+        owner = traced.input_layers.get(name) or (layers[0].name if layers else owners[-1][1])
+        owners.append((tensor, owner, calibration.cell_part(name)))
+    results = {layer: tensor for tensor, layer, part in owners if not part}
     seen: Counter[str] = Counter()
-    for tensor, layer in owners:
+    for tensor, layer, part in owners:
         seen[layer] += 1
-        tensor.name = (layer if seen[layer] == total[layer] else f"{layer}/{seen[layer]}").encode()
+        tensor.name = (layer if results.get(layer) is tensor else f"{layer}/{part or ''}{seen[layer]}").encode()
 
 
 def _check_integer(model: Flatbuffer, state: State) -> None:
@@ -124,22 +127,23 @@ def _check_integer(model: Flatbuffer, state: State) -> None:
         flatbuffer.layer_of(flatbuffer.name(operator.outputs[0])): operator.kind
         for operator in model.operators
         if operator.kind not in ("QUANTIZE", "DEQUANTIZE")
-        and any(map(flatbuffer.is_float, operator.inputs + operator.outputs))
+        and (operator.kind in _FLOAT_ONLY or any(map(flatbuffer.is_float, operator.inputs + operator.outputs)))
     }
     if floats:
-        raise _unconvertible(floats)
+        raise unconvertible(floats)
     for going_in, coming_out in state:
         ends = [tensor.quantization for tensor in (model.inputs[going_in], model.outputs[coming_out])]
         if len({(end.scale[0], end.zeroPoint[0]) for end in ends}) > 1:
+            layer = flatbuffer.layer_of(flatbuffer.name(model.inputs[going_in]))
             raise UserError(
-                f"The converter gave the state of layer {flatbuffer.layer_of(flatbuffer.name(model.inputs[going_in]))!r} "
-                "different scales going in and coming out, so it would drift. Use tanh or relu as its activation."
+                f"The converter gave the state of layer {layer!r} different scales going in and coming out, so it "
+                "would drift. Put a Dense layer between it and any layer that concatenates its input or output."
             )
 
 
-def _unconvertible(layers: Mapping[str, str]) -> UserError:
+def unconvertible(layers: Mapping[str, str]) -> UserError:
     listed = ", ".join(f"{name!r} ({kind})" for name, kind in layers.items())
     return UserError(
-        f"TensorFlow Lite has no int8 form for these layers: {listed}. Replace them and train again, or do that work "
-        "before the model. docs/your-model.md lists the layers that convert."
+        f"These layers have no int8 form that runs on the chip: {listed}. Replace them and train again, or do "
+        "that work before the model. docs/your-model.md lists the layers that convert."
     )

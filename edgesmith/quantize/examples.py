@@ -88,23 +88,26 @@ def _reshaping_advice(shape: tuple[int, ...], expected: Sequence[int | None]) ->
     return "Save examples as you would pass them to model.predict."
 
 
-def to_steps(signature: Signature, inputs: Sequence[Examples]) -> Steps:
-    ports = signature.inputs
-    timed = [examples for port, examples in zip(ports, inputs, strict=True) if port.per_step]
-    count = len(inputs[0])
+def kept_steps(signature: Signature, inputs: Sequence[Examples]) -> list[Array]:
+    """For each example, which of its time steps are not padding. An example with no time axis is one step."""
+    timed = [examples for port, examples in zip(signature.inputs, inputs, strict=True) if port.per_step]
     if not timed:
-        arrays = [np.asarray(examples, np.float32) for examples in inputs]
-        return Steps(arrays, np.ones(count, bool), [np.ones(1, bool)] * count)
-    kept = [np.ones(len(sequence), bool) for sequence in timed[0]]
-    if signature.mask_value is not None:
-        padding = np.float32(signature.mask_value)
-        kept = [(np.asarray(sequence, np.float32) != padding).any(axis=1) for sequence in timed[0]]
+        return [np.ones(1, bool)] * len(inputs[0])
+    if signature.mask_value is None:
+        return [np.ones(len(sequence), bool) for sequence in timed[0]]
+    return [(np.asarray(sequence, np.float32) != np.float32(signature.mask_value)).any(axis=1) for sequence in timed[0]]
+
+
+def to_steps(signature: Signature, inputs: Sequence[Examples]) -> Steps:
+    kept = kept_steps(signature, inputs)
+    if not any(port.per_step for port in signature.inputs):
+        return Steps([np.asarray(examples, np.float32) for examples in inputs], np.ones(len(kept), bool), kept)
     lengths = [int(keep.sum()) for keep in kept]
     arrays = [
         np.concatenate([np.asarray(sequence)[keep] for sequence, keep in zip(examples, kept, strict=True)])
         if port.per_step
         else np.repeat(np.asarray(examples), lengths, axis=0)
-        for port, examples in zip(ports, inputs, strict=True)
+        for port, examples in zip(signature.inputs, inputs, strict=True)
     ]
     resets = np.concatenate([np.arange(length) == 0 for length in lengths])
     return Steps([array.astype(np.float32) for array in arrays], resets, kept)

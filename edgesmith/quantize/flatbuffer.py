@@ -69,10 +69,6 @@ def is_float(tensor: Any) -> bool:
     return bool(tensor.type == schema.TensorType.FLOAT32)
 
 
-def is_int8(tensor: Any) -> bool:
-    return bool(tensor.type == schema.TensorType.INT8)
-
-
 def set_range(tensor: Any, low: float, high: float) -> None:
     tensor.quantization = schema.QuantizationParametersT()
     tensor.quantization.min, tensor.quantization.max = [low], [high]

@@ -14,7 +14,7 @@ __all__ = ["keras", "summary", "tf"]
 
 
 def summary(error: BaseException) -> str:
-    """The first cause of a Keras error, in one line. Keras wraps it in whole layer descriptions and terminal colours."""
+    """The cause of a Keras error, in one line, without the layer descriptions and terminal colours around it."""
     while error.__context__ and "could not be deserialized" in str(error):
         error = error.__context__
     return " ".join(re.sub(r"\x1b\[\d+m", "", str(error).rpartition("Exception encountered: ")[2]).split())[:300]

@@ -22,8 +22,7 @@ class Traced:
     signature: Signature
     state: State
     layers: list[Any]  # Layer n's operators are in the name scope "Ln".
-    input_names: list[str]  # The layer that each of `inputs` and `outputs` belongs to.
-    output_names: list[str]
+    input_layers: dict[str, str]  # The name of the layer that each of `inputs` belongs to.
 
     def layers_in(self, text: str) -> list[Any]:
         """The layers that a tensor's name or a message from the converter mentions, last computed first."""
@@ -82,8 +81,7 @@ def trace(model: Any, ports: Sequence[Port]) -> Traced:
         signature=Signature(inputs=tuple(ports), outputs=tuple(output_ports), mask_value=tracer.mask_value),
         state=state,
         layers=tracer.layers,
-        input_names=[value.layer for value in inputs],
-        output_names=[value.layer for value in outputs],
+        input_layers={value.tensor.name: value.layer for value in inputs},
     )
 
 
@@ -148,7 +146,7 @@ class _Tracer:
         for cell in stack:
             x, state = cells.step(cell, x, [self.recall(layer, shape) for shape in cells.state_shapes(cell)])
             self.state_out += _wrap(layer, state)
-            states.append(_wrap(layer, state))
+            states.append(_wrap(layer, cells.keras_state(state)))
         output = _Value(x, layer.name, layer.return_sequences)
         return (output, *keras.tree.flatten(states)) if layer.return_state else output
 
