@@ -98,6 +98,8 @@ class Bundle(_Record):
             raise ValueError(f"a bundle of kind {self.kind} needs labels")
         if self.kind != "audio" and self.background:
             raise ValueError(f"a bundle of kind {self.kind} has no background")
+        if self.signature and len(self.labels) not in (0, (1, *self.signature.outputs[0].shape)[-1] or 1):
+            raise ValueError("labels needs a name for each value of the first output, or none")
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("two labels are the same")
         if self.normalisation and len(self.channels) not in (0, len(self.normalisation.mean)):

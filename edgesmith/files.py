@@ -102,7 +102,8 @@ def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Fill a staged folder. Names may hold "/"; text is UTF-8 with the same line ends on every system."""
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        data = content.encode(errors="replace") if isinstance(content, str) else content  # A path need not be Unicode.
+        (folder / name).write_bytes(data)
 
 
 @contextmanager
