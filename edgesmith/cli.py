@@ -203,7 +203,7 @@ def _show(result: Any, as_json: bool = False) -> None:
         width = None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
         console = Console(markup=False, emoji=False, highlight=False, width=width)
         with console.capture() as capture:
-            console.print(result)
+            console.print(result, crop=False)  # A command to copy stays whole.
         text = "".join(f"{line.rstrip()}\n" for line in capture.get().splitlines())
     sys.stdout.write(text)
     sys.stdout.flush()

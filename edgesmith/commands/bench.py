@@ -14,7 +14,7 @@ from edgesmith.compiler.compile import compile_graph
 from edgesmith.compiler.program import Program
 from edgesmith.errors import UserError
 from edgesmith.report.tables import Table
-from edgesmith.targets import estimate, tflm
+from edgesmith.targets import estimate, open_board, tflm
 from edgesmith.targets.emulator.target import Emulator, Measurement
 from edgesmith.targets.examples import random_inputs
 from edgesmith.targets.timing import host_microseconds
@@ -155,9 +155,7 @@ def bench(model: str | os.PathLike[str], *, on: str = "emulator", format: str | 
         return _on_emulator(loaded)
     if on == "host":
         return Bench(loaded.format, compile_graph(loaded.graph), _timed(loaded))
-    from edgesmith.targets.board import BoardTarget
-
-    with BoardTarget(on, loaded.graph) as board, progress.task(f"Measuring on {on}"):
+    with open_board(on, loaded.graph) as board, progress.task(f"Measuring on {on}"):
         return BoardBench(board.timings(), board.cpu_mhz)
 
 

@@ -1,9 +1,16 @@
 """Places to run a model, behind one interface: host, tflm, emulator, board."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from edgesmith.compiler.graph import Graph
+from edgesmith.errors import UserError
 from edgesmith.targets.target import Target
 
-__all__ = ["LOCAL_TARGETS", "Target", "open_target"]
+if TYPE_CHECKING:
+    from edgesmith.targets.board import BoardTarget
+
+__all__ = ["LOCAL_TARGETS", "Target", "open_board", "open_target"]
 
 LOCAL_TARGETS = ("host", "tflm", "emulator")
 
@@ -22,6 +29,14 @@ def open_target(on: str, graph: Graph) -> Target:
         from edgesmith.targets.emulator.target import Emulator
 
         return Emulator(graph)
+    return open_board(on, graph)
+
+
+def open_board(port: str, graph: Graph) -> "BoardTarget":
+    if port.isalpha() and not Path(port).exists():
+        raise UserError(
+            f"--on {port} names nothing. Give {', '.join(LOCAL_TARGETS)}, or a serial port such as /dev/ttyUSB0 or COM3."
+        )
     from edgesmith.targets.board import BoardTarget
 
-    return BoardTarget(on, graph)
+    return BoardTarget(port, graph)

@@ -34,14 +34,6 @@ def on(request):
     return request.param
 
 
-def edited(target, old, new):
-    """The target, with a mistake in its generated C."""
-    source = target.program.files["model.c"]
-    assert old in source
-    target.program = replace(target.program, files={**target.program.files, "model.c": source.replace(old, new)})
-    return target
-
-
 @pytest.mark.parametrize("dtype", ["int8", "float32"])
 def test_outputs_and_inner_tensors(on, dtype):
     graph = read_tflite(dense(dtype))
@@ -111,19 +103,23 @@ def test_a_failure_in_the_wheel_is_a_message_and_the_next_model_runs(tflm, data,
         assert target.run([np.ones((1, 1, 4), np.int8)])[0].tolist() == [[[1, 2, 4]]]
 
 
-INVOKE = "void model_invoke(void *arena) {"
-OVERRUN = INVOKE + "((volatile char *)arena)[MODEL_ARENA_BYTES] = 0;"
+def overrunning(target):
+    """The target, with a mistake added to its generated C."""
+    source = target.program.files["model.c"].replace("void model_invoke(", "void original_invoke(")
+    source += "void model_invoke(void *arena) { ((char *)arena)[MODEL_ARENA_BYTES] = 0; }"
+    target.program = replace(target.program, files={**target.program.files, "model.c": source})
+    return target
 
 
 def test_the_sanitizers_catch_a_write_past_the_arena():
     graph = read_tflite(dense())
-    with edited(Host(graph, SANITIZERS), INVOKE, OVERRUN) as host, pytest.raises(Fault, match="heap-buffer-overflow"):
+    with overrunning(Host(graph, SANITIZERS)) as host, pytest.raises(Fault, match="heap-buffer-overflow"):
         host.run(random_inputs(graph, 1))
 
 
 def test_the_emulator_catches_a_write_past_the_arena(toolchain):
     graph = read_tflite(dense())
-    with edited(Emulator(graph), INVOKE, OVERRUN) as emulator, pytest.raises(Fault, match="past the end of its arena"):
+    with overrunning(Emulator(graph)) as emulator, pytest.raises(Fault, match="past the end of its arena"):
         emulator.run(random_inputs(graph, 1))
 
 
