@@ -45,7 +45,7 @@ class Constant:
 
     name: str
     values: Array
-    struct: str | None = None  # Makes each row of int32 values one struct of this type.
+    struct: str | None = None  # Makes each row, or each record of a structured array, one struct of this C type.
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class Call:
     header: str  # The file under runtime/ that declares it.
     arguments: tuple[Argument, ...]
     macs: int = 0
-    # The output may overlap an input that nothing reads later, if it starts at least this many bytes before it.
+    # The output may overlap the first input, once nothing else needs it, if it starts this many bytes before it or more.
     # 0 suits a kernel that reads each element before it writes that element. None forbids any overlap.
     lead: int | None = None
 
@@ -122,7 +122,7 @@ class Variant:
     instructions: float  # An estimate, for all pieces together.
     scratch: int = 0
     kept: int = 0
-    lead: int | None = None  # As `Call.lead`, where there is only one piece.
+    lead: int | None = None  # As `Call.lead`, but for every input, where there is only one piece.
     hot_bytes: int = 0  # Constants that must stay in the flash cache, or be fetched again on each of `passes`.
     passes: int = 1
 
@@ -158,7 +158,7 @@ def elementwise(call: Call, instructions: float, granule: int = 1) -> Divisible:
     (output,) = (argument.tensor for argument in call.arguments if isinstance(argument, Out))
     lead = max(0, *(output.nbytes - tensor.nbytes for tensor in inputs))
     variant = Variant(lambda: call, instructions * output.size, lead=lead)
-    return Divisible(inputs, output, output.size, lambda _: [variant], granule=granule)
+    return Divisible(inputs, output, output.size, lambda _: [variant], granule=granule, pixels_per_unit=1 / 8)
 
 
 def leaves(field: Field) -> Iterator[Argument]:

@@ -22,6 +22,11 @@ class Axis:
         return (self.taps - 1) * self.dilation + 1
 
     @property
+    def covers(self) -> bool:
+        """Whether the window has one position, where it takes every element once."""
+        return self.outputs == 1 and self.taps == self.extent == self.size and self.padding == 0
+
+    @property
     def window(self) -> Window:
         return Window(self.size, self.stride, self.padding, self.extent)
 

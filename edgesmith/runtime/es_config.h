@@ -1,4 +1,4 @@
-/* What the chip and the compiler offer. Assembly includes this too. */
+/* What the chip and the compiler offer. */
 #ifndef ES_CONFIG_H
 #define ES_CONFIG_H
 
@@ -10,7 +10,7 @@
 
 /* 1 where the inner loops are MAC16 assembly: the ESP32 and ESP32-S3. Define it as 0 for portable C everywhere. */
 #ifndef ES_MAC16
-#if !defined(__XTENSA_WINDOWED_ABI__)
+#if !defined(__XTENSA__) || defined(__clang__)
 #define ES_MAC16 0
 #elif defined(XCHAL_HAVE_MAC16)
 #define ES_MAC16 (XCHAL_HAVE_MAC16 && XCHAL_HAVE_LOOPS && XCHAL_HAVE_MUL32_HIGH && XCHAL_HAVE_CLAMPS)
@@ -30,6 +30,13 @@
 #define ES_FAST __attribute__((optimize("O2", "no-tree-loop-distribute-patterns"), noinline))
 #else
 #define ES_FAST
+#endif
+
+/* Processors with vector units do better when the compiler is left to vectorise a loop. */
+#if defined(__SSE2__) || defined(__ARM_NEON) || (__GNUC__ < 8 && !defined(__clang__))
+#define ES_UNROLL_4
+#else
+#define ES_UNROLL_4 _Pragma("GCC unroll 4")
 #endif
 
 #define ES_INLINE static inline __attribute__((always_inline))

@@ -38,9 +38,20 @@ ES_INLINE int32_t es_rounded_shift(int32_t value, int bits) {
   return (int32_t)(value < 0 ? 0 - magnitude : magnitude);
 }
 
+/* total / count, halves rounded away from zero. */
+ES_INLINE int32_t es_rounded_quotient(int32_t total, int32_t count) {
+  return es_wrapping_add(total, total > 0 ? count >> 1 : -(count >> 1)) / count;
+}
+
 ES_INLINE int32_t es_rescale(int32_t value, es_scale scale) {
   int32_t left = es_max(scale.shift, 0);
   return es_rounded_shift(es_rounded_product(es_shift_left(value, left), scale.multiplier), left - scale.shift);
+}
+
+/* es_rescale in half the instructions, for a negative shift and a value of magnitude below 2^29. */
+ES_INLINE int32_t es_rescale_small(int32_t value, es_scale scale) {
+  const int32_t twice = es_high_product(es_shift_left(value, 2), scale.multiplier);
+  return (((twice + 2 * (twice >> 31) + 1) >> -scale.shift) + 1) >> 1;
 }
 
 #endif

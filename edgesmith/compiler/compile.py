@@ -1,0 +1,138 @@
+"""The compiler's entry point."""
+
+import functools
+from collections.abc import Iterator, Mapping
+
+import jinja2
+
+from edgesmith.compiler import ctext
+from edgesmith.compiler.emit import Source, Usage, describe
+from edgesmith.compiler.graph import Graph, Tensor
+from edgesmith.compiler.lowering import Steps, lower
+from edgesmith.compiler.memory import Request
+from edgesmith.compiler.planner import Plan, plan
+from edgesmith.compiler.program import Block, Layer, Program
+from edgesmith.compiler.stages import Stage, aligned
+from edgesmith.compiler.variables import resolve_variables
+from edgesmith.errors import UserError
+from edgesmith.limits import MAX_ARENA_BYTES
+
+ARENA_ALIGNMENT = 16
+
+
+def unsupported(graph: Graph) -> dict[int, str]:
+    """Why the compiler cannot take each node that it cannot take, by node index."""
+    return dict(_lower(graph).refused)
+
+
+def compile_graph(graph: Graph, name: str = "model", *, probe: bool = False) -> Program:
+    """With `probe`, the code reports each kernel's output to `NAME_probe`, which the caller defines."""
+    if name != ctext.identifier(name) or name.lower().startswith("es_") or name.lower() == "es":
+        raise UserError(f"{name!r} cannot name C functions. Use letters, digits and single underscores, without es_.")
+    steps, chosen = _plan(graph)
+    hook = f"{name}_probe" if probe else None
+    source = Source(steps, chosen, hook)
+    arena_bytes = max(-(-chosen.layout.size // ARENA_ALIGNMENT), 1) * ARENA_ALIGNMENT
+    headers = sorted({"es_config.h", *source.headers})
+    places = [(source.symbols[r.key], chosen.layout.offsets[r.key], _note(r)) for r in chosen.requests]
+    values = {
+        "name": name,
+        "arena_bytes": arena_bytes,
+        "inputs": steps.inputs,
+        "outputs": steps.outputs,
+        "headers": headers,
+        "probe": hook,
+        "places": places,
+        "source": source,
+    }
+    files = {f"{name}.{suffix}": _templates().get_template(f"model.{suffix}.jinja").render(values) for suffix in "hc"}
+    blocks = tuple(_blocks(graph, steps, chosen))
+    layers = tuple(_layers(graph, source.usage, blocks))
+    files |= ctext.runtime_files(*headers)
+    return Program(name, files, arena_bytes, graph.visible_inputs, graph.visible_outputs, layers, blocks)
+
+
+@functools.lru_cache(maxsize=2)  # Commands ask what is supported, then compile, often twice.
+def _lower(graph: Graph) -> Steps:
+    return lower(resolve_variables(graph))
+
+
+@functools.lru_cache(maxsize=2)
+def _plan(graph: Graph) -> tuple[Steps, Plan]:
+    steps = _lower(graph)
+    if steps.refused:
+        raise UserError(_refusal(graph, steps.refused))
+    chosen = plan(steps)
+    if chosen.layout.size > MAX_ARENA_BYTES:
+        raise UserError(
+            f"The model needs {chosen.layout.size:,} bytes of RAM, and the limit is {MAX_ARENA_BYTES:,}. "
+            "Use a smaller input or fewer channels."
+        )
+    return steps, chosen
+
+
+def _refusal(graph: Graph, reasons: Mapping[int, str]) -> str:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for node in graph.nodes:
+        if node.index in reasons:
+            groups.setdefault((node.kind, reasons[node.index]), []).append(str(node.index))
+    lines = [
+        f"  {kind} (layer{'s' * (len(at) > 1)} {', '.join(at[:8])}{', ...' * (len(at) > 8)}): {reason}."
+        for (kind, reason), at in groups.items()
+    ]
+    advice = "Replace these layers, or export with --engine tflm if `edgesmith inspect` says TFLite Micro runs them."
+    return "\n".join(["The compiler cannot take this model:", *lines, advice])
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("edgesmith.compiler"),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["comment"] = ctext.comment
+    environment.globals.update(describe=describe, meaning=_meaning)
+    return environment
+
+
+def _meaning(tensor: Tensor) -> str:
+    return f"; real value = {tensor.scale:.9g} * (stored {-tensor.zero_point:+})" if tensor.scales else ""
+
+
+def _note(request: Request) -> str:
+    if not isinstance(tensor := request.key, Tensor):
+        return f"{request.size} bytes"
+    part = f", {request.size} bytes at a time" if request.size < tensor.nbytes else ""
+    return f"{describe(tensor)}{part}: {tensor.name[-40:]}".removesuffix(": ")
+
+
+def _blocks(graph: Graph, steps: Steps, chosen: Plan) -> Iterator[Block]:
+    positions = {node.index: position for position, node in enumerate(graph.nodes)}
+    spans = [[positions.get(member.step.node.index, 0) for member in c.stage.members] for c in chosen.stages]
+    starts = {-1: 0} | {time: span[0] for time, span in enumerate(spans)}
+    ends = {-1: 0} | {time: span[-1] for time, span in enumerate(spans)}
+    final = max(len(graph.nodes) - 1, 0)
+    state = set(steps.state)
+    for request in chosen.requests:
+        if isinstance(key := request.key, Tensor):
+            name, role = key.name, "state" if key in state else "rows" if request.size < key.nbytes else "tensor"
+        else:
+            name, role = "scratch" if isinstance(key, Stage) else "running sums", "scratch"
+        offset = chosen.layout.offsets[key]
+        yield Block(name, role, offset, request.size, starts.get(request.first, final), ends.get(request.last, final))
+
+
+def _layers(graph: Graph, usage: Mapping[int, Usage], blocks: tuple[Block, ...]) -> Iterator[Layer]:
+    alive: list[list[Block]] = [[] for _ in graph.nodes]
+    for block in sorted(blocks, key=lambda block: block.offset):
+        for held in alive[block.first : block.last + 1]:
+            held.append(block)
+    for node, held in zip(graph.nodes, alive, strict=True):
+        ram = reach = 0
+        for block in held:  # Blocks may overlap.
+            end = block.offset + aligned(block.size)
+            ram, reach = ram + max(end - max(block.offset, reach), 0), max(reach, end)
+        used = usage.get(node.index, Usage())
+        yield Layer(node, used.macs, used.stored, round(used.read), ram)

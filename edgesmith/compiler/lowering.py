@@ -1,0 +1,139 @@
+"""Graph -> steps: applies each operator's rule, folds constants and decides which views are free."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgesmith.compiler.calls import Call, Divisible, Folded, In, Lowered, Out, Unsupported, View, leaves
+from edgesmith.compiler.graph import Graph, Node, Tensor
+from edgesmith.compiler.registry import rules
+
+ALIGNMENT = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    node: Node
+    work: Call | Divisible
+    reads: tuple[Tensor, ...]  # Those in the arena.
+    writes: tuple[Tensor, ...]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A graph's work, in order. A *buffer* is a tensor that has memory of its own; any other is a view of one."""
+
+    steps: tuple[Step, ...]
+    views: Mapping[Tensor, tuple[Tensor, int]]  # To a buffer and a byte offset.
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    state: tuple[Tensor, ...]  # Buffers that outlive an invocation.
+    refused: Mapping[int, str]  # Reasons, by node index. The rest means nothing unless this is empty.
+
+    def place(self, tensor: Tensor) -> tuple[Tensor, int]:
+        return self.views.get(tensor, (tensor, 0))
+
+    def buffer(self, tensor: Tensor) -> Tensor:
+        return self.place(tensor)[0]
+
+
+def copy(target: Tensor, source: Tensor, offset: int = 0) -> Call:
+    return Call("es_copy", "es_copy.h", (Out(target), In(source, offset), target.nbytes), lead=0)
+
+
+def lower(graph: Graph) -> Steps:
+    items: list[tuple[Node, Call | Divisible | View]] = []
+    constants: dict[Tensor, Tensor] = {}
+    refused: dict[int, str] = {}
+    for node in graph.nodes:
+        try:
+            results = _apply(replace(node, inputs=tuple(t and constants.get(t, t) for t in node.inputs)))
+        except Unsupported as reason:
+            refused[node.index] = str(reason)
+            continue
+        for result in results:
+            if isinstance(result, View) and _in_flash(result.source):
+                result = _fold(result)
+            if isinstance(result, Folded):
+                values = np.asarray(result.values, result.output.dtype).reshape(result.output.shape)
+                constants[result.output] = replace(result.output, data=values)
+            else:
+                items.append((node, result))
+
+    # What the caller reads, and what the next invocation reads, must be in the arena and must stay put until then.
+    last = graph.nodes[-1] if graph.nodes else Node(0, "COPY", (), ())
+    ends = {tensor: replace(tensor, index=-1, data=None, variable=False) for tensor in graph.outputs}
+    for tensor, end in ends.items():
+        source = constants.get(tensor, tensor)
+        items.append((last, copy(end, source) if _in_flash(source) else View(end, source)))
+    carried = [(graph.inputs[into], ends[graph.outputs[out_of]]) for into, out_of in graph.state]
+    items += [(last, copy(state, value)) for state, value in carried]
+
+    outputs = tuple(ends[tensor] for tensor in graph.visible_outputs)
+    variables = [t for _, item in items for t in (*_reads(item), *_writes(item)) if t.variable]
+    state = tuple(dict.fromkeys([*variables, *(tensor for tensor, _ in carried)]))
+    steps, views = _resolve_views(items, outputs)
+    return Steps(steps, views, graph.visible_inputs, outputs, state, refused)
+
+
+def _apply(node: Node) -> Sequence[Lowered]:
+    if node.custom or node.kind not in rules():
+        raise Unsupported("it is a custom operator" if node.custom else "there is no kernel for it")
+    by_type = rules()[node.kind]
+    name = node.inputs[0].dtype.name if node.inputs and node.inputs[0] else "any"
+    if not (rule := by_type.get(name) or by_type.get("any")):
+        raise Unsupported(f"its input is {name}, where the kernels take {' or '.join(sorted(by_type))}")
+    result = rule(node)
+    return result if isinstance(result, Sequence) else [result]
+
+
+def _in_flash(tensor: Tensor) -> bool:
+    return tensor.data is not None and not tensor.variable
+
+
+def _fold(view: View) -> Folded:
+    source = np.asarray(view.source.data).tobytes()
+    return Folded(view.output, np.frombuffer(source, view.output.dtype, view.output.size, view.offset))
+
+
+def _reads(item: Call | Divisible | View) -> tuple[Tensor, ...]:
+    if isinstance(item, Call):
+        tensors = tuple(argument.tensor for argument in leaves(item.arguments) if isinstance(argument, In))
+    else:
+        tensors = (item.source,) if isinstance(item, View) else item.inputs
+    return tuple(tensor for tensor in tensors if not _in_flash(tensor))
+
+
+def _writes(item: Call | Divisible | View) -> tuple[Tensor, ...]:
+    if isinstance(item, Call):
+        return tuple(argument.tensor for argument in leaves(item.arguments) if isinstance(argument, Out))
+    return (item.output,)
+
+
+def _resolve_views(
+    items: Sequence[tuple[Node, Call | Divisible | View]], outputs: Sequence[Tensor]
+) -> tuple[tuple[Step, ...], dict[Tensor, tuple[Tensor, int]]]:
+    """A view becomes a copy if it is unaligned, or if its buffer is written while the view is still needed."""
+    last_use = dict.fromkeys(outputs, len(items))
+    written: dict[Tensor, list[int]] = {}
+    for position, (_, item) in reversed(list(enumerate(items))):
+        until = last_use.get(item.output, position) if isinstance(item, View) else position
+        for tensor in _reads(item):
+            last_use[tensor] = max(until, last_use.get(tensor, 0))
+        for tensor in _writes(item):
+            written.setdefault(tensor, []).append(position)
+
+    steps: list[Step] = []
+    views: dict[Tensor, tuple[Tensor, int]] = {}
+    for position, (node, item) in enumerate(items):
+        if isinstance(item, View):
+            buffer, offset = views.get(item.source, (item.source, 0))
+            offset += item.offset
+            overwritten = any(position < at <= last_use.get(item.output, 0) for at in written.get(buffer, ()))
+            if not (offset % ALIGNMENT or overwritten or item.output.variable):
+                views[item.output] = (buffer, offset)
+                continue
+            item = copy(item.output, item.source, item.offset)
+        steps.append(Step(node, item, _reads(item), _writes(item)))
+    return tuple(steps), views

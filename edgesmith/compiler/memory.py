@@ -1,0 +1,80 @@
+"""Places blocks of memory with known lifetimes in one arena."""
+
+import heapq
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from edgesmith.compiler.stages import aligned
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    key: Hashable
+    size: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    offsets: Mapping[Hashable, int]
+    size: int
+
+
+Leads = Mapping[tuple[Hashable, Hashable], int]
+
+
+def allocate(requests: Sequence[Request], leads: Leads) -> Layout:
+    """The best of a few greedy orders. With a lead of n, one block may overlap another if it starts n bytes before."""
+    rivals: dict[Request, list[Request]] = {request: [] for request in requests}
+    alive: list[tuple[int, int, Request]] = []
+    for number, request in enumerate(sorted(requests, key=lambda request: request.first)):
+        while alive and alive[0][0] < request.first:
+            heapq.heappop(alive)
+        for _, _, other in alive:
+            rivals[request].append(other)
+            rivals[other].append(request)
+        heapq.heappush(alive, (request.last, number, request))
+    forever = max((request.last - request.first for request in requests), default=0)
+    orders = (
+        sorted(requests, key=lambda r: (r.last - r.first < forever, -r.size)),
+        sorted(requests, key=lambda r: (r.last - r.first < forever, r.first == r.last, r.first, -r.size)),
+        sorted(requests, key=lambda r: (r.last - r.first < forever, r.first == r.last, -r.last, -r.size)),
+        sorted(requests, key=lambda r: -r.size),
+    )
+    layouts = (_place(order, rivals, leads, upwards) for order in orders for upwards in (False, True))
+    return min(layouts, key=lambda layout: layout.size)
+
+
+def _place(order: Sequence[Request], rivals: Mapping[Request, list[Request]], leads: Leads, upwards: bool) -> Layout:
+    """The arena grows at either end, so a block can still lead one that was placed at its start."""
+    offsets: dict[Request, int] = {}
+    low = high = 0
+    for request in order:
+        size = aligned(request.size)
+        barred = []  # Open intervals, for this block's offset.
+        for other in rivals[request]:
+            if other in offsets:
+                other_size = aligned(other.size)
+                below = min(size, aligned(leads.get((request.key, other.key), size)))
+                above = min(other_size, aligned(leads.get((other.key, request.key), other_size)))
+                barred.append((offsets[other] - below, offsets[other] + above))
+        choices = [
+            min(max(low, start), end) if not upwards else max(min(high - size, end), start)
+            for start, end in _gaps(barred)
+        ]
+        offsets[request] = best = min(
+            choices, key=lambda offset: (max(high, offset + size) - min(low, offset), -offset if upwards else offset)
+        )
+        low, high = min(low, best), max(high, best + size)
+    return Layout({request.key: offset - low for request, offset in offsets.items()}, high - low)
+
+
+def _gaps(barred: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The closed intervals that no open interval covers."""
+    gaps, start = [], -(2**62)
+    for left, right in sorted(barred):
+        if left >= start:
+            gaps.append((start, left))
+        start = max(start, right)
+    return [*gaps, (start, 2**62)]

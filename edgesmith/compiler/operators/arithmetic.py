@@ -1,0 +1,138 @@
+"""int8 ADD, SUB and MUL, with broadcasting."""
+
+import itertools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edgesmith.compiler.calls import (
+    Call,
+    Constant,
+    Count,
+    Divisible,
+    Field,
+    In,
+    Out,
+    Struct,
+    Unsupported,
+    elementwise,
+    require,
+)
+from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized, to_float32
+from edgesmith.compiler.geometry import operands
+from edgesmith.compiler.graph import Array, Node, Tensor
+from edgesmith.compiler.nests import Loop, layout, loops, nest
+from edgesmith.compiler.operands import known
+from edgesmith.compiler.registry import operator
+
+HEADROOM = 20  # Bits by which TFLite Micro shifts the inputs of an int8 addition.
+EVERY_INPUT = np.arange(256, dtype=np.uint8).view(np.int8).astype(np.int64)  # In a table's order.
+INSTRUCTIONS = {"es_multiply": 25, "es_add": 48, "es_add_linear": 16}
+
+
+def broadcast_loops(a: Tensor, b: Tensor, output: Tensor) -> list[Loop]:
+    try:
+        return loops(layout(output), *(np.broadcast_to(layout(tensor), output.shape) for tensor in (a, b)))
+    except ValueError:
+        raise Unsupported("its inputs do not broadcast to its output") from None
+
+
+def addition_scales(node: Node, a: Tensor, b: Tensor, output: Tensor, headroom: int) -> list[Scale]:
+    """From each input to a common scale, and from that to the output. TFLite Micro's SUB divides in float32."""
+    common = 2 * max(a.scale, b.scale)
+    factors = a.scale / common, b.scale / common, common / (2**headroom * output.scale)
+    scales = [Scale.of(to_float32(factor) if node.kind == "SUB" else factor) for factor in factors]
+    require(scales[2].shift <= 0, "its output's scale is too small for its inputs")
+    return scales
+
+
+@dataclass(frozen=True)
+class _Operand:
+    tensor: Tensor
+    scale: Scale = Scale(0, 0)  # noqa: RUF009
+    sign: int = 1
+
+    @property
+    def fields(self) -> Field:
+        return {"zero_point": self.tensor.zero_point, "scale": self.scale.fields, "sign": self.sign}
+
+    def term(self, values: Array) -> Array:
+        return self.sign * self.scale.apply((values - self.tensor.zero_point) << HEADROOM)
+
+
+@dataclass(frozen=True)
+class _Arithmetic:
+    multiplies: bool
+    a: _Operand
+    b: _Operand
+    out: _Operand
+    low: int
+    high: int
+
+    def results(self, a: Array, b: Array) -> Array:
+        if self.multiplies:
+            total = (a - self.a.tensor.zero_point) * (b - self.b.tensor.zero_point)
+        else:
+            total = self.a.term(a) + self.b.term(b)
+        scaled = (self.out.scale.apply(total) + self.out.tensor.zero_point).astype(np.int32)
+        return np.clip(scaled.astype(np.int64), self.low, self.high)
+
+    def linear(self) -> dict[str, int] | None:
+        """Searches for an `es_add_linear` that gives the right result for all 65,536 pairs of inputs."""
+        a, b = EVERY_INPUT[:, None], EVERY_INPUT
+        results = self.results(a, b)
+        slopes = [operand.sign * operand.tensor.scale / self.out.tensor.scale for operand in (self.a, self.b)]
+        shift = math.floor(math.log2(2**31 / (256 * sum(map(abs, slopes)) + 130)))
+        if shift < 1:
+            return None
+        # The offset must put each sum within its result's step, which is open-ended where the result is clamped.
+        floors = np.where(results > self.low, results << shift, -(2**40))
+        ceilings = np.where(results < self.high, (results + 1) << shift, 2**40)
+        for nudges in itertools.product((0, 1, -1), repeat=2):
+            x, y = (round(slope * 2**shift) + nudge for slope, nudge in zip(slopes, nudges, strict=True))
+            sums = a * x + b * y
+            offset = int((floors - sums).max())
+            if offset < (ceilings - sums).min() and 128 * (abs(x) + abs(y)) + abs(offset) < 2**31:
+                return {"a": x, "b": y, "offset": offset, "shift": shift}
+        return None
+
+    def fields(self) -> dict[str, Field]:
+        limits: dict[str, Field] = {"low": self.low, "high": self.high}
+        if not self.multiplies and (linear := self.linear()):
+            return {"line": "es_add_linear", "linear": linear} | limits
+        line = "es_multiply" if self.multiplies else "es_add"
+        return {"line": line, "a": self.a.fields, "b": self.b.fields, "out": self.out.fields} | limits
+
+
+@operator("ADD", "SUB", "MUL", types=("int8",))
+def arithmetic(node: Node) -> Call | Divisible:
+    (a, b), output = operands(node, 2)
+    require(b.dtype == output.dtype == np.int8, "its inputs and output differ in type")
+    require_quantized(a, b, output)
+    if node.kind == "MUL":
+        scales = [Scale(0, 0), Scale(0, 0), Scale.of(a.scale * b.scale / output.scale)]
+    else:
+        scales = addition_scales(node, a, b, output, HEADROOM)
+    parts = map(_Operand, (a, b, output), scales, (1, -1 if node.kind == "SUB" else 1, 1))
+    work = _Arithmetic(node.kind == "MUL", next(parts), next(parts), next(parts), *activation_range(node, output))
+    if a.size < b.size:
+        work, a, b = replace(work, a=work.b, b=work.a), b, a
+    levels = broadcast_loops(a, b, output)
+
+    values = known(b)
+    if values is not None and b.size == 1:
+        table = Constant("table", work.results(EVERY_INPUT, values.ravel().astype(np.int64)).astype(np.uint8))
+        if a.size == output.size:
+            return elementwise(Call("es_lookup", "es_lookup.h", (table, In(a), Out(output), Count())), 4.5)
+    fields = work.fields()
+    cost = INSTRUCTIONS[str(fields["line"])]
+    if a.size == b.size == output.size:
+        layer = Struct("es_arithmetic_layer", fields | {"period": b.size})
+        return elementwise(Call("es_pairwise", "es_arithmetic.h", (layer, In(a), In(b), Out(output), Count())), cost)
+    if values is not None and a.size == output.size and [steps[3] for steps in levels] == [0, 1]:
+        arguments = (Struct("es_arithmetic_layer", fields | {"period": b.size}), In(a), Constant("operand", values))
+        return elementwise(Call("es_pairwise", "es_arithmetic.h", (*arguments, Out(output), Count())), cost, b.size)
+    layer = Struct("es_arithmetic_layer", fields | {"nest": nest(levels)})
+    lead = 0 if a.size == output.size and known(a) is None else None
+    return Call("es_broadcast", "es_arithmetic.h", (layer, In(a), In(b), Out(output)), lead=lead)

@@ -1,0 +1,57 @@
+"""int8 DEPTHWISE_CONV_2D."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edgesmith.compiler import geometry
+from edgesmith.compiler.calls import Call, Constant, Divisible, Field, Struct, Variant
+from edgesmith.compiler.filters import CONSTANT, GENERAL, RECTIFIED, Filters, channel_table, in_words
+from edgesmith.compiler.geometry import POINT
+from edgesmith.compiler.graph import Node
+from edgesmith.compiler.operators.conv import lower_convolution
+from edgesmith.compiler.registry import operator
+from edgesmith.compiler.windows import by_rows, window_arguments, window_fields
+
+
+@operator("DEPTHWISE_CONV_2D", types=("int8",))
+def depthwise(node: Node) -> Divisible:
+    shape, filters = geometry.convolution(node), Filters.of(node)
+    if shape.channels == 1:
+        return lower_convolution(shape, replace(filters, weights=filters.weights[..., None]))
+    if shape.x.size == shape.x.taps == 1:  # The kernel is fast along a row, and a column is the same bytes.
+        shape = replace(shape, y=POINT, x=shape.y)
+    y, x, rows = shape.y, shape.x, shape.batches * shape.y.outputs
+
+    runs = x.taps if x.dilation > 1 else 1
+    weights = filters.weights.reshape(shape.filters, y.taps, x.taps).transpose(0, 2, 1)
+    weights = in_words(weights.reshape(shape.filters, runs, -1))
+    channels = filters.channels.copy()
+    channels[filters.kinds == CONSTANT, 4] = RECTIFIED  # Whose multiplier of 0 leaves just the constant.
+    columns = (x.outputs - 1) * x.stride + x.extent
+    plane = 2 * columns * y.taps
+    # A patch is read up to 3 words past its last tap, and 2 more ahead of that or of the next patch's start.
+    scratch = 4 * y.taps + 4 * plane + 4 * (5 + max(x.stride - x.extent, 0) * y.taps)
+
+    nine = shape.taps == 9 and runs == 1
+    simple = nine and shape.channels == shape.filters and shape.channels % 4 == 0 and GENERAL not in filters.kinds
+    fields: dict[str, Field] = {
+        "window": window_fields(shape),
+        "multiplier": shape.filters // shape.channels,
+        "plane": plane,
+        "runs": runs,
+        "words": weights.shape[2] // 4,
+        "weights": Constant("weights", np.squeeze(weights, 1) if runs == 1 else weights),
+        "channels": channel_table(channels),
+        "input_zero_point": filters.source.zero_point,
+        "low": filters.low,
+        "high": filters.high,
+    }
+    arguments = window_arguments(Struct("es_depthwise_layer", fields), filters.source, filters.output, scratch)
+    call = Call(
+        "es_depthwise_3x3" if simple else "es_depthwise", "es_depthwise.h", arguments, shape.outputs * shape.taps
+    )
+    each_row = 200 + shape.channels * y.taps * (3 + 2.5 * columns) + 40 * shape.filters
+    instructions = rows * each_row + shape.outputs * (18 if nine else 35 + 2.25 * weights[0].size)
+    variant = Variant(lambda: call, instructions, scratch, hot_bytes=weights.size + 16 * shape.filters, passes=rows)
+    return by_rows(shape, filters.source, filters.output, lambda _: [variant])
