@@ -8,9 +8,10 @@ import numpy as np
 from edgesmith.compiler.calls import Unsupported, require
 from edgesmith.compiler.graph import Array, Node, Tensor
 
+FLOAT_MAX = float(np.finfo(np.float32).max)
 ACTIVATION_BOUNDS = {
-    "NONE": (-math.inf, math.inf),
-    "RELU": (0.0, math.inf),
+    "NONE": (-FLOAT_MAX, FLOAT_MAX),
+    "RELU": (0.0, FLOAT_MAX),
     "RELU6": (0.0, 6.0),
     "RELU_N1_TO_1": (-1.0, 1.0),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgesmith.compiler.calls import Constant, Field, Unsupported
+from edgesmith.compiler.calls import Constant, Field
 from edgesmith.compiler.graph import Array, Tensor
 
 Loop = tuple[int, ...]  # A count, then the bytes that each of three pointers moves on each turn.
@@ -32,11 +32,3 @@ def nest(levels: list[Loop]) -> Field:
     """As an `es_nest`."""
     rows = np.array(levels or [(1, 0, 0, 0)], "i4,i4,i4,i4")
     return {"loops": Constant("loops", rows, "es_loop"), "depth": len(rows)}
-
-
-def broadcast_nest(output: Tensor, a: Tensor, b: Tensor) -> Field:
-    try:
-        views = [np.broadcast_to(layout(tensor), output.shape) for tensor in (a, b)]
-    except ValueError:
-        raise Unsupported("its inputs do not broadcast to its output") from None
-    return nest(loops(layout(output), *views))

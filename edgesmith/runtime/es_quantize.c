@@ -46,7 +46,7 @@ ES_FAST void es_dequantize_int16(const es_quantization *layer, const int16_t *in
   for (int i = 0; i < count; i++) output[i] = held.scale * (float)(input[i] - held.zero_point);
 }
 
-void es_requantize(const es_requantize_layer *layer, const void *input, void *output, int count) {
+void es_convert(const es_convert_layer *layer, const void *input, void *output, int count) {
   for (int i = 0; i < count; i++) {
     int32_t value = (int32_t)((uint32_t)es_load(input, i, layer->input_bytes) - (uint32_t)layer->input_zero);
     const int below = value < 0;

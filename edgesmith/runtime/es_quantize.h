@@ -25,8 +25,8 @@ typedef struct {
   es_scale above, below;
   int32_t mirrored; /* Whether the line below the zero point slopes the other way. */
   int32_t low, high;
-} es_requantize_layer;
+} es_convert_layer;
 
-void es_requantize(const es_requantize_layer *layer, const void *input, void *output, int count);
+void es_convert(const es_convert_layer *layer, const void *input, void *output, int count);
 
 #endif

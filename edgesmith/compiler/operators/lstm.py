@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgesmith.compiler.calls import Call, Field, In, Out, Scratch, Struct, require
-from edgesmith.compiler.fixedpoint import Scale, require_quantized
+from edgesmith.compiler.fixedpoint import FLOAT_MAX, Scale, require_quantized
 from edgesmith.compiler.graph import Node, Tensor
 from edgesmith.compiler.operands import constant
 from edgesmith.compiler.operators.unary import sigmoid_curve
@@ -113,11 +113,11 @@ def lstm_float(node: Node) -> Call:
         require(all(x.dtype == np.float32 for x in weights + biases), "it mixes float32 with other types")
         matrix = np.stack([constant(x, "weights") for x in weights])
         fields = float_weights(matrix, np.stack([constant(x, "biases") for x in biases]) if biases else None)
-        return {"shape": dense_shape(matrix.shape[2], 4 * lstm.units), **fields, "range": (-math.inf, math.inf)}
+        return {"shape": dense_shape(matrix.shape[2], 4 * lstm.units), **fields, "range": (-FLOAT_MAX, FLOAT_MAX)}
 
     fields: dict[str, Field] = {
         "direct": gates(lstm.direct, lstm.biases),
         "recurrent": gates(lstm.recurrent, []),
-        "cell_limit": node.options["cell_clip"] if node.options["cell_clip"] > 0 else math.inf,
+        "cell_limit": node.options["cell_clip"] if node.options["cell_clip"] > 0 else FLOAT_MAX,
     }
     return lstm.call("es_lstm_float", fields, scratch=4 * 8 * lstm.units)

@@ -4,7 +4,8 @@ from edgesmith.compiler.calls import Call, Field, In, Out, Struct, require
 from edgesmith.compiler.fixedpoint import Scale, require_quantized
 from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Node
-from edgesmith.compiler.nests import broadcast_nest
+from edgesmith.compiler.nests import nest
+from edgesmith.compiler.operators.arithmetic import broadcast_loops
 from edgesmith.compiler.registry import operator
 
 
@@ -15,7 +16,7 @@ def squared_difference(node: Node) -> Call:
     require_quantized(a, b, output)
     common = 2 * max(a.scale, b.scale)
     fields: dict[str, Field] = {
-        "nest": broadcast_nest(output, a, b),
+        "nest": nest(broadcast_loops(a, b, output)),
         "a_zero": a.zero_point,
         "b_zero": b.zero_point,
         "out_zero": output.zero_point,

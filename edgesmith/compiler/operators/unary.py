@@ -84,7 +84,7 @@ class _Lines:
             "low": low,
             "high": high,
         }
-        return _each("es_requantize", "es_quantize.h", source, output, Struct("es_requantize_layer", fields), cost=55)
+        return _each("es_convert", "es_quantize.h", source, output, Struct("es_convert_layer", fields), cost=55)
 
 
 @operator("QUANTIZE", types=("uint8", *SIGNED))

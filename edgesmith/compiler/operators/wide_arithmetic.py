@@ -6,8 +6,9 @@ from edgesmith.compiler.calls import Call, Count, Field, In, Lowered, Out, Struc
 from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized
 from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Node, Tensor
-from edgesmith.compiler.nests import broadcast_nest, layout, loops, nest
-from edgesmith.compiler.operands import axis_of, integers
+from edgesmith.compiler.nests import layout, loops, nest
+from edgesmith.compiler.operators.arithmetic import addition_scales, broadcast_loops
+from edgesmith.compiler.operators.reduce import mean_scale, reduced_axes
 from edgesmith.compiler.registry import operator
 
 _SYMBOLS = {"ADD": "'+'", "SUB": "'-'", "MUL": "'*'", "SQUARED_DIFFERENCE": "'^'"}
@@ -24,9 +25,8 @@ def _require_one_type(*tensors: Tensor) -> None:
 def _int16_scales(node: Node, a: Tensor, b: Tensor, output: Tensor) -> dict[str, Field]:
     if node.kind == "MUL":
         return {"out": Scale.of(a.scale * b.scale / output.scale).fields}
-    common = 2 * max(a.scale, b.scale)
-    factors = {"a": a.scale / common, "b": b.scale / common, "out": common / (2**15 * output.scale)}
-    return {name: Scale.of(x).fields for name, x in factors.items()}
+    scales = addition_scales(node, a, b, output, headroom=15)
+    return {name: scale.fields for name, scale in zip(("a", "b", "out"), scales, strict=True)}
 
 
 @operator(*_SYMBOLS, types=("float32",))
@@ -34,7 +34,7 @@ def _int16_scales(node: Node, a: Tensor, b: Tensor, output: Tensor) -> dict[str,
 def arithmetic(node: Node) -> Lowered:
     (a, b), output = operands(node, 2)
     _require_one_type(a, b, output)
-    fields: dict[str, Field] = {"nest": broadcast_nest(output, a, b), "symbol": _SYMBOLS[node.kind]}
+    fields: dict[str, Field] = {"nest": nest(broadcast_loops(a, b, output)), "symbol": _SYMBOLS[node.kind]}
     if output.dtype == np.int16:
         low, high = activation_range(node, output)
         fields |= _int16_scales(node, a, b, output) | {"low": low, "high": high}
@@ -49,14 +49,12 @@ def arithmetic(node: Node) -> Lowered:
 
 @operator("MEAN", "REDUCE_MAX", types=tuple(_NAMES))
 def reduce(node: Node) -> Call:
-    (source, which), output = operands(node, 2)
+    source, output, axes = reduced_axes(node)
     _require_one_type(source, output)
     rank = len(source.shape)
-    axes = {axis_of(axis, rank) for axis in integers(which, which.size)}
     whole = layout(source)
     kept = whole[(*(0 if axis in axes else slice(None) for axis in range(rank)), ...)]
     reduced = whole[(*(slice(None) if axis in axes else 0 for axis in range(rank)), ...)]
-    require(kept.squeeze().shape == layout(output).squeeze().shape, "its output has the wrong shape")
     fields: dict[str, Field] = {
         "kept": nest(loops(layout(output).reshape(kept.shape), kept)),
         "reduced": nest([(count, 0, step, 0) for count, step, *_ in loops(reduced, reduced)]),
@@ -64,8 +62,6 @@ def reduce(node: Node) -> Call:
     }
     if output.dtype == np.int16:
         require(node.kind == "MEAN" or source.scale == output.scale, "its output is not quantized as its input is")
-        scale = Scale.of(source.scale / output.scale)
-        extra = min(reduced.size.bit_length() - 1, 31 + scale.shift)
-        fields["scale"] = Scale((scale.multiplier << extra) // reduced.size, scale.shift - extra).fields
+        fields["scale"] = mean_scale(source, output).fields
     name, header = _NAMES[output.dtype.name]
     return Call(f"es_reduce_{name}", header, (Struct(f"es_{name}_reduction", fields), In(source), Out(output)))
