@@ -155,7 +155,7 @@ def _names(path: Path, above: list[_Row], first: _Row, width: int) -> Sequence[s
     adjacent = header.line + 1 == first.line
     if len(header.cells) == width or (len(header.cells) > width and adjacent):
         return header.cells
-    if len(header.cells) > max(2, width // 2 - 1) and adjacent and not any(map(_is_value, header.cells)):
+    if len(header.cells) >= max(2, width / 2) and adjacent and not any(map(_is_value, header.cells)):
         raise UserError(
             f"{path}: line {header.line} names {len(header.cells)} columns, and line {first.line} has {width} values. "
             "Name every column; with decimal commas, separate the columns by semicolons."

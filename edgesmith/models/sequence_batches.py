@@ -13,8 +13,8 @@ BATCH = 32
 LONGEST = 256  # Steps. Training takes a random stretch of a longer sequence; scoring takes all of it.
 
 # Chosen by cross-validation on the Japanese Vowels training set. A normalised channel's deviation is 1/3.
-_FRAME_NOISE = 0.1
-_OFFSET_NOISE = 0.05
+_FRAME_NOISE = 0.5 / 3
+_OFFSET_NOISE = 0.25 / 3
 _WITHIN_CLASS_NOISE = 1.15
 
 

@@ -12,7 +12,7 @@ from edgesmith.quantize.tensorflow import keras
 _RECURRENT = {"elman": keras.layers.SimpleRNN, "gru": keras.layers.GRU, "lstm": keras.layers.LSTM}
 
 # Chosen by cross-validation on the Japanese Vowels training set.
-_STEPS = 4000
+_STEPS = 8000
 _LEARNING_RATE = 0.03
 _SCORE_LIMIT = 7  # Q4.4 saturates at 8, so training discourages a frame from shouting louder than this.
 _SCORE_PENALTY = 0.005
@@ -45,7 +45,7 @@ def train_classifier(
     history = fit(
         keras.Model((frames, shares), MeanScore()(model(frames), shares)),
         batches,
-        steps=max(round(_STEPS * pace), _LEAST_PASSES * len(sequences) // BATCH),
+        steps=max(round(_STEPS * pace**1.5), _LEAST_PASSES * len(sequences) // BATCH),
         loss=keras.losses.CategoricalCrossentropy(from_logits=True),
         learning_rate=_LEARNING_RATE * pace,
         weight_decay=0,

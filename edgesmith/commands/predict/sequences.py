@@ -10,7 +10,6 @@ import numpy as np
 from edgesmith.commands.loading import Model
 from edgesmith.compiler.graph import Array, Graph
 from edgesmith.data.sequences import Channels, normalise, read_sequences
-from edgesmith.errors import UserError
 from edgesmith.qformat.activations import softmax
 from edgesmith.qformat.graph import warn_of_overflow
 from edgesmith.quantize.examples import quantize
@@ -51,8 +50,6 @@ def predict_sequences(model: Model, files: Sequence[Path], *, on: str = "host") 
     bundle, graph = model.bundle, model.graph
     assert bundle and bundle.normalisation
     channels = Channels(len(bundle.normalisation.mean), bundle.channels)
-    if [end.size for end in (*graph.visible_inputs, *graph.visible_outputs)] != [channels.count, len(bundle.labels)]:
-        raise UserError(f"The channels or labels in {bundle.folder} do not match its model. Train it again.")
     recordings = [channels.select(recording) for file in files for recording in read_sequences(file)]
     sequences = normalise(recordings, bundle.normalisation)
     if graph.flatbuffer is None:

@@ -5,8 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edgesmith.data import sequences, vowels
+from edgesmith.data import vowels
 from edgesmith.data.audio import SUFFIXES as AUDIO_SUFFIXES
+from edgesmith.data.sequences import SUFFIXES as CSV_SUFFIXES
 from edgesmith.errors import UserError
 
 if TYPE_CHECKING:
@@ -55,5 +56,5 @@ def _holds_audio(source: Path) -> bool:
         for name in names
         if not name.startswith(".")
     )
-    audio, logs = (sum(suffixes[suffix] for suffix in kind) for kind in (AUDIO_SUFFIXES, sequences.SUFFIXES))
+    audio, logs = (sum(suffixes[suffix] for suffix in kind) for kind in (AUDIO_SUFFIXES, CSV_SUFFIXES))
     return 2 * audio >= logs and (audio > 0 or not any(source.glob("*.[cCtT][sS]*")))

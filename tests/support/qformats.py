@@ -1,0 +1,35 @@
+"""Random Q formats and networks."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from edgesmith.qformat.arithmetic import CHOICES, Arithmetic
+from edgesmith.qformat.network import Layer
+
+
+@st.composite
+def arithmetics(draw, **fixed):
+    bits = draw(st.sampled_from([8, 16, 32]) | st.integers(2, 32))
+    integer_bits = draw(st.integers(1, bits))
+    choices = {choice: draw(st.sampled_from(words)) for choice, words in CHOICES.items()}
+    return Arithmetic(integer_bits, bits - integer_bits, **choices | fixed)
+
+
+def random_words(random, arithmetic, shape):
+    """Of every magnitude, with many at the limits and at powers of two, which make ties."""
+    spread = random.integers(arithmetic.lowest, arithmetic.highest + 1, shape) >> random.integers(
+        0, arithmetic.bits, shape
+    )
+    powers = random.choice([-1, 1], shape) << random.integers(0, arithmetic.bits - 1, shape)
+    limits = random.choice([arithmetic.lowest, arithmetic.highest], shape)
+    return np.choose(random.choice(3, shape, p=[0.7, 0.2, 0.1]), [spread, powers, limits])
+
+
+def random_layers(random, inputs, shapes, size=0.5):
+    """`shapes` holds (units, activation, recurrent) for each layer."""
+    layers = []
+    for units, activation, recurrent in shapes:
+        weights = random.normal(0, size, (units, inputs + recurrent * units))
+        layers.append(Layer(weights, random.normal(0, size, units), activation, recurrent))
+        inputs = units
+    return layers
