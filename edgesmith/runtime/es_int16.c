@@ -111,7 +111,7 @@ ES_INLINE void pool_pixel(const es_int16_window *layer, const es_patch *patch, i
         result = average ? es_wrapping_add(result, value) : es_max(result, value);
       }
     }
-    if (average) result = es_wrapping_add(result, result > 0 ? count / 2 : -count / 2) / count;
+    if (average) result = es_rounded_quotient(result, count);
     output[channel] = (int16_t)es_clamp(result, layer->low, layer->high);
   }
 }

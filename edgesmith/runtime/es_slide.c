@@ -5,7 +5,7 @@ typedef struct {
 } span;
 
 /* The taps of one output's window that lie inside the input. */
-ES_INLINE span inside(const es_slide_axis *axis, int32_t output) {
+ES_INLINE span inside(const es_axis *axis, int32_t output) {
   const int32_t origin = output * axis->stride - axis->padding, dilation = axis->dilation;
   const int32_t tap = (es_max(-origin, 0) + dilation - 1) / dilation;
   const int32_t end = es_min((axis->size - origin + dilation - 1) / dilation, axis->taps);

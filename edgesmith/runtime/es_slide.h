@@ -2,15 +2,11 @@
 #ifndef ES_SLIDE_H
 #define ES_SLIDE_H
 
-#include "es_math.h"
-
-typedef struct {
-  int32_t size, outputs, taps, stride, dilation, padding;
-} es_slide_axis;
+#include "es_window.h"
 
 typedef struct {
   int32_t batches;
-  es_slide_axis y, x;
+  es_axis y, x;
   int32_t channels, filters;
   int32_t depth; /* Channels that one filter reads. */
 } es_sliding;

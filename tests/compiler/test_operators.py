@@ -1,5 +1,6 @@
 """What random graphs would seldom find: every input of each function, exact ties, and what must cost nothing."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -18,6 +19,13 @@ from tests.support.tflite import Builder
 FUNCTIONS = ("RELU", "RELU6", "LEAKY_RELU", "HARD_SWISH", "LOGISTIC", "TANH", "QUANTIZE")
 
 
+def engine(request, target):
+    if target == "host":
+        return sanitized
+    request.getfixturevalue("toolchain")
+    return Emulator
+
+
 def run(data, *inputs):
     with sanitized(read_tflite(data)) as target:
         return [output[0] for output in target.run([values[None] for values in inputs])]
@@ -32,6 +40,33 @@ def test_functions_of_one_value_are_exact_for_every_input(tflm, dtype, scales):
             model.ties = model.chance(0.3)
             outputs.append(LAYERS[kind](model, model.source(values.shape[1:])))
     assert_exact(model.finish(*outputs), Host, [values] * len(model.graph.inputs))
+
+
+@pytest.mark.parametrize("kind", ["ADD", "SUB", "MUL"])
+def test_arithmetic_is_exact_for_every_pair_of_inputs(tflm, kind):
+    model = RandomModel(0)
+    model.ties = False
+    outputs = [model.binary(kind, model.source((256, 1)), model.source((1, 256))) for _ in range(30)]
+    values = np.arange(-128, 128, dtype=np.int8)
+    assert_exact(model.finish(*outputs), Host, [values.reshape(1, 256, 1), values.reshape(1, 1, 256)] * 30)
+
+
+@pytest.mark.parametrize("target", ["host", "emulator"])
+def test_sums_round_exactly_on_and_beside_a_tie(request, tflm, target):
+    """The factors are so small that a multiplier which is wrong in its last bits moves the tie."""
+    model, outputs = Builder(), []
+    x = model.input((1, 1, 1, 1), "int8", 0.0371)
+    for scale in (1.3e-5, 4.7e-5, 2.9e-3):
+        factor = x.scale * float(np.float32(scale)) / float(np.float32(0.77))
+        sums = (np.round((np.arange(-125, 125, 50) + 0.5) / factor)[:, None] + np.arange(-8, 8)).ravel()
+        shapes = {"FULLY_CONNECTED": (80, 1), "CONV_2D": (80, 1, 1, 1), "DEPTHWISE_CONV_2D": (1, 1, 1, 80)}
+        for (kind, shape), count in itertools.product(shapes.items(), (1, 80)):
+            weights = model.constant(np.ones(shape, np.int8), [scale] * count, axis=shape.index(80))
+            bias = model.constant(sums.astype(np.int32), [scale * x.scale] * count)
+            options = {"stride_h": 1, "stride_w": 1} if len(shape) == 4 else {}
+            options |= {"depth_multiplier": 80} if shape[0] == 1 else {}
+            outputs.append(model.op(kind, [x, weights, bias], model.tensor((1, 1, 1, 80), "int8", 0.77), **options))
+    assert_exact(model.build(*outputs), engine(request, target), [np.zeros((1, 1, 1, 1, 1), np.int8)])
 
 
 def test_rsqrt_is_exact_for_every_input(tflm):
@@ -49,9 +84,7 @@ def test_quantize_rounds_as_a_division_does_on_and_beside_every_tie(request, tfl
         inputs.append(np.concatenate([(ties.view(np.int32) + step).view(np.float32) for step in range(-2, 3)])[None])
         x = model.input(inputs[-1].shape[1:], "float32")
         outputs.append(model.op("QUANTIZE", [x], model.tensor(x.shape, dtype, scale, -7)))
-    if target == "emulator":
-        request.getfixturevalue("toolchain")
-    assert_exact(model.build(*outputs), Emulator if target == "emulator" else sanitized, inputs)
+    assert_exact(model.build(*outputs), engine(request, target), inputs)
 
 
 def test_quantize_saturates_what_no_integer_holds():

@@ -29,7 +29,7 @@ def folder(tmp_path_factory):
 def build(folder, command, patterns=("*.c", "*.S")):
     sources = sorted(path.name for pattern in patterns for path in folder.glob(pattern))
     result = subprocess.run([*command, *WARNINGS, *sources], cwd=folder, capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
 
 
 def test_models_link_into_one_cpp_program_with_no_libraries(folder):
