@@ -5,6 +5,7 @@ Everything works on mel energies, (windows, frames, bands), where sounds add and
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -12,12 +13,21 @@ from edgesmith.compiler.graph import Array
 from edgesmith.data.folders import UNKNOWN
 from edgesmith.data.speech import Speech, by_label
 from edgesmith.features.frames import mel_energies, model_inputs
-from edgesmith.features.spec import BINS, FRAME_SAMPLES, SAMPLE_RATE, STRIDE_FRAMES, WINDOW_FRAMES, FrontEnd
+from edgesmith.features.spec import (
+    BINS,
+    FRAME_SAMPLES,
+    LEAST_ENERGY,
+    SAMPLE_RATE,
+    STRIDE_FRAMES,
+    WINDOW_FRAMES,
+    FrontEnd,
+)
 
 BATCH = 64
 
 _FRAMES = np.arange(WINDOW_FRAMES)
-_WARPS = np.linspace(-1, 1, 401)  # The logarithm of the factor on every frequency.
+_WARP_STEP = 0.005
+_WARPS = np.arange(-200, 201) * _WARP_STEP  # The logarithm of the factor on every frequency.
 _WHITE_NOISE_FRAMES = 2000
 _BACKGROUND_SHARE = 0.3  # Of each batch, at least.
 
@@ -26,7 +36,6 @@ _BACKGROUND_SHARE = 0.3  # Of each batch, at least.
 class Augmentation:
     """Each share is of the windows in a batch. The defaults only shift windows in time."""
 
-    rolled: float = 0  # Share whose frames are rotated, the last to the front.
     warp: float = 0  # Deviation of pitch and formants, as a fraction.
     echoing: float = 0
     colour_db: float = 0  # Typical ripple of a microphone's response.
@@ -35,6 +44,7 @@ class Augmentation:
     masked_bands: int = 0  # The most that are hidden.
     noise_alone: float = 0  # Share that are synthetic noise, labelled unknown.
     far_voices: float = 0  # Share that are warped beyond recognition, labelled unknown.
+    blends: float = 0  # Share that are halfway between two classes, labelled unknown.
     far_warp: tuple[float, float] = (0.2, 0.7)
 
 
@@ -46,8 +56,13 @@ def batches(
     sampler = _Sampler(speech, classes, random)
     effects = _Effects(front_end, random)
     while True:
-        windows, labels = sampler.draw(settings.rolled)
+        windows, labels = sampler.draw()
         far, noise = effects.pick(settings.far_voices), effects.pick(settings.noise_alone)
+        if settings.blends:
+            chosen = effects.pick(settings.blends)
+            chosen = chosen[labels[chosen] != labels[chosen - 1]]
+            windows[chosen] = effects.blend(windows[chosen], windows[chosen - 1])
+            labels[chosen] = classes.index(UNKNOWN)
         if settings.warp:
             warps = random.normal(0, settings.warp, BATCH)
             warps[far] = random.uniform(*settings.far_warp, len(far)) * random.choice([-1, 1], len(far))
@@ -80,25 +95,21 @@ class _Sampler:
             weights[self._labels == positions[UNKNOWN]] *= max(1, share)
         self._limits = np.cumsum(weights)
 
-    def draw(self, rolled: float) -> tuple[Array, Array]:
+    def draw(self) -> tuple[Array, Array]:
         parts = np.searchsorted(self._limits, self._random.random(BATCH) * self._limits[-1])
-        chances = self._random.random((BATCH, 4)).tolist()
-        windows = [self._window(self._speech[part], rolled, *row) for part, row in zip(parts, chances, strict=True)]
+        chances = self._random.random((BATCH, 3)).tolist()
+        windows = [self._window(self._speech[part], *row) for part, row in zip(parts, chances, strict=True)]
         return np.stack(windows), self._labels[parts]
 
     @staticmethod
-    def _window(speech: Speech, rolled: float, which: float, shift: float, phase: float, other: float) -> Array:
+    def _window(speech: Speech, which: float, shift: float, phase: float) -> Array:
         rows = speech.windows[int(which * len(speech.windows))]
-        first = int(rows[0])
-        if rows[-1] - first < WINDOW_FRAMES - 1:  # A short sound: repeat it from any frame, a little faster or slower.
-            steps = _FRAMES * (0.8 + 0.45 * shift) + phase * WINDOW_FRAMES
-            rows = first + steps.astype(np.intp) % (rows.max() - first + 1)
-        else:
-            start = first + round((shift - 0.5) * STRIDE_FRAMES)
-            start = min(max(start, 0), len(speech.energies) - WINDOW_FRAMES)
-            rows = start + ((_FRAMES + int(phase * WINDOW_FRAMES)) % WINDOW_FRAMES if other < rolled else _FRAMES)
-        window: Array = speech.energies[rows]
-        return window
+        first, last = rows.item(0), rows.item(-1)
+        if last - first < WINDOW_FRAMES - 1:  # A short sound: repeat it from any frame, a little faster or slower.
+            steps = (_FRAMES * (0.8 + 0.45 * shift) + phase * WINDOW_FRAMES).astype(np.intp)
+            return speech.energies.take(first + steps % (rows.max() - first + 1), axis=0)
+        start = min(max(first + round((shift - 0.5) * STRIDE_FRAMES), 0), len(speech.energies) - WINDOW_FRAMES)
+        return speech.energies[start : start + WINDOW_FRAMES]
 
 
 class _Effects:
@@ -112,7 +123,13 @@ class _Effects:
         return np.flatnonzero(self._random.random(BATCH) < share)
 
     def warped(self, windows: Array, warps: Array) -> Array:
-        result: Array = windows @ self._warps[np.abs(warps[:, None] - _WARPS).argmin(axis=1)]
+        result: Array = windows @ self._warps[np.searchsorted(_WARPS, warps - _WARP_STEP / 2)]
+        return result
+
+    def blend(self, windows: Array, others: Array) -> Array:
+        """Each window's sounds, with most of the other's average spectrum."""
+        spectra = [np.log(part + LEAST_ENERGY).mean(axis=1, keepdims=True) for part in (windows, others)]
+        result: Array = windows * np.exp((spectra[1] - spectra[0]) * self._uniform(0.6, 1, len(windows)))
         return result
 
     def echo(self, windows: Array) -> Array:
@@ -149,13 +166,18 @@ class _Effects:
         return masks.astype(np.float32)
 
     def _curves(self, count: int, length: int, ripples: int) -> Array:
-        orders = np.arange(1, ripples + 1)[:, None]
-        cosines = np.cos(np.pi * orders * np.linspace(0, 1, length)) / orders**0.7
-        curves: Array = self._random.standard_normal((count, 1, ripples), np.float32) @ cosines.astype(np.float32)
+        curves: Array = self._random.standard_normal((count, 1, ripples), np.float32) @ _cosines(ripples, length)
         return curves
 
     def _uniform(self, low: float, high: float, count: int) -> Array:
         return self._random.uniform(low, high, (count, 1, 1)).astype(np.float32)
+
+
+@cache
+def _cosines(ripples: int, length: int) -> Array:
+    orders = np.arange(1, ripples + 1)[:, None]
+    cosines: Array = (np.cos(np.pi * orders * np.linspace(0, 1, length)) / orders**0.7).astype(np.float32)
+    return cosines
 
 
 def _gain(decibels: Array) -> Array:

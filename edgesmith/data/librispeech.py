@@ -7,6 +7,7 @@ from pathlib import Path
 
 from edgesmith import files, progress
 from edgesmith.data.folders import AudioFile, audio_files
+from edgesmith.data.splits import held_out_files
 from edgesmith.errors import UserError
 
 URL = "https://www.openslr.org/resources/12/dev-clean.tar.gz"
@@ -55,6 +56,12 @@ def utterances(root: Path, wanted: Sequence[str] = SPEAKERS) -> list[AudioFile]:
     if missing := sorted(set(wanted) - set(speakers(root)), key=int):
         raise UserError(f"{root / _SUBSET} lacks speakers {', '.join(missing)}. Unpack all of {URL} there.")
     return [file for speaker in wanted for file in audio_files(root / _SUBSET / speaker, speaker)]
+
+
+def held_out_utterances(root: Path, seed: int = 0) -> dict[str, list[Path]]:
+    """By speaker, what the pipeline's bundles never heard. arduino/speaker is from seed 0."""
+    held = held_out_files(utterances(root), seed)
+    return {speaker: [file.path for file in held if file.label == speaker] for speaker in SPEAKERS}
 
 
 def _fetch(url: str, sha256: str, folder: Path) -> Path:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 
+from edgesmith.data.folders import AudioFile
 from edgesmith.data.speech import Speech, by_label, count_windows
 
 Unit = Literal["sub-folders", "files", "stretches"]
@@ -55,15 +57,20 @@ def by_window(speech: Sequence[Speech], seed: int) -> Split:
 
 
 def by_utterance(speech: Sequence[Speech], seed: int) -> Split:
+    held = set(held_out_files([part.file for part in speech], seed))
+    return with_test(
+        [part for part in speech if part.file not in held], [part for part in speech if part.file in held], seed
+    )
+
+
+def held_out_files(files: Sequence[AudioFile], seed: int) -> list[AudioFile]:
     """A fifth of each class's files, at random."""
     random = np.random.default_rng(seed)
-    train: list[Speech] = []
-    test: list[Speech] = []
-    for parts in by_label(speech).values():
-        chosen = random.permutation(len(parts)) < max(1, round(TEST_SHARE * len(parts)))
-        for part, held in zip(parts, chosen, strict=True):
-            (test if held else train).append(part)
-    return with_test(train, test, seed)
+    held: list[AudioFile] = []
+    for label in dict.fromkeys(file.label for file in files):
+        own = [file for file in files if file.label == label]
+        held += compress(own, random.permutation(len(own)) < max(1, round(TEST_SHARE * len(own))))
+    return held
 
 
 def by_chapter(speech: Sequence[Speech], fold: int) -> Split:

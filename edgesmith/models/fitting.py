@@ -1,6 +1,7 @@
 """The training loop: the same seed gives the same model."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -45,14 +46,20 @@ def fit(
         0.0, steps - warm_up, warmup_target=learning_rate, warmup_steps=warm_up
     )
     optimizer = keras.optimizers.AdamW(schedule, weight_decay=weight_decay, **optimizer_options)
-    model.compile(optimizer, loss, metrics=["accuracy"], jit_compile=True, steps_per_execution=min(steps_per_epoch, 20))
-    with progress.task("Training", _EPOCHS) as task:
-        show = keras.callbacks.LambdaCallback(
-            on_epoch_end=lambda _, logs: task.advance(status=f"loss {logs['loss']:.3f}")
-        )
-        history: History = model.fit(
-            batches, epochs=_EPOCHS, steps_per_epoch=steps_per_epoch, callbacks=[show], shuffle=False, verbose=0
-        ).history
+    model.compile(optimizer, loss, metrics=["accuracy"])
+    optimizer.build(model.trainable_variables)
+    step = tf.function(model.train_step, jit_compile=True)  # model.fit would add half as much again to each step.
+    history: History = {}
+    with progress.task("Training", _EPOCHS) as task, ThreadPoolExecutor(1) as feeder:
+        upcoming = feeder.submit(next, batches)
+        for _ in range(_EPOCHS):
+            model.reset_metrics()
+            for _ in range(steps_per_epoch):
+                batch, upcoming = upcoming.result(), feeder.submit(next, batches)
+                logs = step(batch)
+            for name, value in logs.items():
+                history.setdefault(name, []).append(float(value))
+            task.advance(status=f"loss {history['loss'][-1]:.3f}")
     return history
 
 

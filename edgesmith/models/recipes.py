@@ -23,7 +23,14 @@ class Recipe:
 
     def front_end(self) -> FrontEnd:
         return design.front_end(
-            self.bands, self.coefficients, taper=("tukey", 0.6), mean_share=self.mean_share, gate=Gate(pause_frames=48)
+            self.bands,
+            self.coefficients,
+            lowest_hz=0,
+            highest_hz=8000,
+            htk=True,
+            taper=("tukey", 0.6),
+            mean_share=self.mean_share,
+            gate=Gate(pause_frames=48),
         )
 
     def steps(self, windows: int) -> int:
@@ -48,11 +55,11 @@ MFCC_CNN = Recipe(
     "mfcc-cnn",
     bands=40,
     coefficients=12,
-    augmentation=Augmentation(rolled=1, noisy=0.2, snr_db=(15, 40)),
-    passes=30,
-    step_range=(1000, 8000),
-    learning_rate=4e-3,
-    weight_decay=0.1,
+    augmentation=Augmentation(noisy=0.3, snr_db=(15, 40)),
+    passes=16,
+    step_range=(800, 8000),
+    learning_rate=1.5e-2,
+    weight_decay=0.02,
     label_smoothing=0.0,
 )
 RECIPES = {recipe.name: recipe for recipe in (COMPACT, MFCC_CNN)}

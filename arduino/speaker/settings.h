@@ -1,0 +1,24 @@
+// Exporting again keeps your edits to this file.
+#pragma once
+
+// ES_COMPILED for edgesmith's C, or ES_TFLM for the TFLite Micro interpreter. The compiled engine takes over if the
+// core has no interpreter, or the interpreter fails its self-test.
+#define ES_ENGINE ES_TFLM
+
+// 1 puts every engine in flash, so that `edgesmith bench --on PORT` can compare them.
+#define ES_ALL_ENGINES 1
+
+// 0 leaves what arrives on Serial to your own code. The edgesmith commands then cannot reach the board.
+#define ES_SERIAL_INPUT 1
+
+// The GPIO for each of the INMP441's pins. Its VDD goes to 3V3.
+#define ES_PIN_SCK 26
+#define ES_PIN_WS 25
+#define ES_PIN_SD 33
+
+// ES_LEFT if its L/R pin goes to GND, or ES_RIGHT if to 3V3.
+#define ES_SLOT ES_LEFT
+
+// The longest that your code in on_result and loop takes, in milliseconds. Audio is held for that long and for the
+// model's own time, at about 100 bytes of RAM for each millisecond past 50.
+#define ES_CALLBACK_MS 10

@@ -1,0 +1,67 @@
+// Joins settings.h to the model. Written by edgesmith; es_sketch.h has the functions that you can call.
+#pragma once
+
+#include "model_tflm.h"
+#include "es_audio.h"
+
+/* input(0): int8_t[1][12][32][1], scale 0.03871474, zero point -6 */
+/* output(0): int8_t[1][10], scale 0.00390625, zero point -128 */
+
+#define ES_COMPILED 1
+#define ES_TFLM 2
+#define ES_LEFT 1
+#define ES_RIGHT 2
+
+#ifndef ES_ENGINE
+#define ES_ENGINE ES_TFLM
+#endif
+#ifndef ES_ALL_ENGINES
+#define ES_ALL_ENGINES 1
+#endif
+#ifndef ES_SERIAL_INPUT
+#define ES_SERIAL_INPUT 1
+#endif
+#ifndef ES_PIN_SCK
+#define ES_PIN_SCK 26
+#endif
+#ifndef ES_PIN_WS
+#define ES_PIN_WS 25
+#endif
+#ifndef ES_PIN_SD
+#define ES_PIN_SD 33
+#endif
+#ifndef ES_SLOT
+#define ES_SLOT ES_LEFT
+#endif
+#ifndef ES_CALLBACK_MS
+#define ES_CALLBACK_MS 10
+#endif
+
+namespace edgesmith {
+
+extern const Model kModel;
+extern const Engine kCompiled, kTflm, kTflmFloat32;
+
+// An engine that is not listed here takes no flash.
+static inline void begin(Callback callback) {
+  static const Engine *const engines[] = {
+#if ES_ENGINE == ES_TFLM
+      &kTflm,
+      &kCompiled,
+#elif ES_ENGINE == ES_COMPILED
+      &kCompiled,
+#if ES_ALL_ENGINES
+      &kTflm,
+#endif
+#else
+#error "In settings.h, ES_ENGINE must be ES_COMPILED or ES_TFLM."
+#endif
+#if ES_ALL_ENGINES
+      &kTflmFloat32,
+#endif
+  };
+  const Settings settings = {ES_SERIAL_INPUT, ES_PIN_SCK, ES_PIN_WS, ES_PIN_SD, ES_SLOT == ES_RIGHT, ES_CALLBACK_MS};
+  start(kModel, engines, sizeof engines / sizeof *engines, settings, callback);
+}
+
+}  // namespace edgesmith

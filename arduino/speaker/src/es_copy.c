@@ -1,0 +1,25 @@
+#include "es_copy.h"
+
+#include "es_math.h"
+
+ES_FAST void es_copy(void *to, const void *from, int bytes) {
+  uint8_t *out = (uint8_t *)to;
+  const uint8_t *in = (const uint8_t *)from;
+  if ((((uintptr_t)to | (uintptr_t)from) & 3) == 0) {
+    for (int blocks = bytes >> 4; blocks > 0; blocks--, in += 16, out += 16) {
+      const es_word *words = (const es_word *)in;
+      uint32_t a = words[0], b = words[1], c = words[2], d = words[3];
+      ((es_word *)out)[0] = a;
+      ((es_word *)out)[1] = b;
+      ((es_word *)out)[2] = c;
+      ((es_word *)out)[3] = d;
+    }
+    for (bytes &= 15; bytes >= 4; bytes -= 4, in += 4, out += 4) *(es_word *)out = *(const es_word *)in;
+  }
+  for (int i = 0; i < bytes; i++) out[i] = in[i];
+}
+
+ES_FAST void es_fill(void *to, uint32_t pattern, int bytes) {
+  es_word *out = (es_word *)to;
+  for (int words = (bytes + 3) >> 2; words > 0; words--) *out++ = pattern;
+}

@@ -1,0 +1,72 @@
+#include "es_listener.h"
+
+#include "es_float.h"
+
+#define MEMORY_WINDOWS 4            /* The steady verdict follows about this many windows. */
+#define LEAST_SHARE (1.0f / 512.0f) /* Half a step of an int8 softmax: no one window is ever certain. */
+
+EsListener *es_listener_init(void *memory, const EsListenerConfig *config) {
+  EsListener *listener = (EsListener *)memory;
+  listener->config = config;
+  listener->evidence = (float *)(listener + 1);
+  for (int i = 0; i < config->labels; i++) listener->evidence[i] = 0.0f;
+  es_gate_init(&listener->gate, &config->gate);
+  es_frontend_init(&listener->front, &config->front_end, (uint16_t *)(listener->evidence + config->labels));
+  return listener;
+}
+
+int es_listener_push(EsListener *listener, const int32_t *samples, int count) {
+  EsFrontEnd *front = &listener->front;
+  int taken = 0;
+  listener->gate.ready = 0;
+  while (taken < count && !listener->gate.ready) {
+    taken += es_frontend_fill(front, samples + taken, count - taken);
+    if (front->filled == ES_FRAME_SAMPLES) {
+      es_frontend_store(front, es_gate_push(&listener->gate, es_frontend_analyse(front)));
+    }
+  }
+  return taken;
+}
+
+void es_listener_finish(EsListener *listener) { es_gate_finish(&listener->gate); }
+
+int es_listener_ready(const EsListener *listener) { return (int)listener->gate.ready; }
+
+void es_listener_features(const EsListener *listener, void *input) {
+  es_frontend_window(&listener->front, listener->gate.held, (int)listener->gate.count, listener->config->input, input);
+}
+
+static float score_of(EsEncoding encoding, const void *output, int label) {
+  if (encoding.scale > 0.0f) return (float)(((const int8_t *)output)[label] - encoding.zero_point) * encoding.scale;
+  return ((const float *)output)[label];
+}
+
+static float log_odds(float score) {
+  const float share = score > 1.0f - LEAST_SHARE ? 1.0f - LEAST_SHARE : score > LEAST_SHARE ? score : LEAST_SHARE;
+  return es_log2(share / (1.0f - share));
+}
+
+static EsVerdict verdict(const EsListenerConfig *config, int best, float score) {
+  return (EsVerdict){(int16_t)(score < config->threshold ? ES_UNKNOWN : best), (int16_t)best, score};
+}
+
+/* Log-odds are averaged, not scores: with a threshold near 1, one doubtful window would drag a mean score under it. */
+EsDecision es_listener_decide(EsListener *listener, const void *output) {
+  const EsListenerConfig *config = listener->config;
+  const int32_t windows = listener->gate.windows;
+  const float weight = 1.0f / (float)(windows < MEMORY_WINDOWS ? windows : MEMORY_WINDOWS);
+  float *evidence = listener->evidence, best_score = -1.0f;
+  int best = 0, steady = 0;
+  for (int label = 0; label < config->labels; label++) {
+    const float score = score_of(config->output, output, label);
+    if (score > best_score) best = label, best_score = score;
+    const float before = windows > 1 ? evidence[label] : 0.0f;
+    evidence[label] = es_madd(weight, log_odds(score) - before, before);
+    if (evidence[label] > evidence[steady]) steady = label;
+  }
+  EsDecision decision;
+  decision.start = listener->gate.held[0].number;
+  decision.window = decision.steady = verdict(config, best, best_score);
+  if (windows > 1) decision.steady = verdict(config, steady, 1.0f / (1.0f + es_exp2(-evidence[steady])));
+  return decision;
+}

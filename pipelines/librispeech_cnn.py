@@ -1,0 +1,112 @@
+"""`make librispeech-cnn`: ten LibriSpeech speakers, from the recordings to an ESP32 sketch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import joblib
+import typer
+from rich.console import Console
+
+from edgesmith import progress
+from edgesmith.bundle import FLOAT32, INT8, Bundle, check_destination
+from edgesmith.cli import _reporting
+from edgesmith.commands.export import export
+from edgesmith.commands.train.audio_report import save_classifier
+from edgesmith.commands.train.classifier import FORMATS, Classifier
+from edgesmith.data import librispeech, splits
+from edgesmith.data.speech import Speech, read_speech
+from edgesmith.errors import UserError
+from edgesmith.models.recipes import COMPACT, MFCC_CNN, Recipe, find_recipe
+from edgesmith.targets import open_target, tflm
+from edgesmith.targets.compare import compare
+from pipelines.librispeech_results import SPLITS, Run, write_results
+from tools.arduino import sketches
+
+ROOT = Path(__file__).parents[1]
+CHAPTERS = 3
+
+_MOST_JOBS = 4  # Each holds a copy of TensorFlow.
+
+
+def main(
+    root: Annotated[
+        Path | None, typer.Option("--librispeech", envvar="LIBRISPEECH", help="The folder that holds dev-clean.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Report the mean of this many seeds.")] = 1,
+    model: Annotated[list[str] | None, typer.Option(help="mfcc-cnn or compact. The default is both.")] = None,
+    split: Annotated[list[str] | None, typer.Option(help=f"{', '.join(SPLITS)}. The default is all.")] = None,
+    output: Path = ROOT / "build" / "librispeech-cnn",
+    jobs: Annotated[int, typer.Option(min=1, help="Models to train at once.")] = min(joblib.cpu_count(), _MOST_JOBS),
+    update_sketch: Annotated[bool, typer.Option(help="Also replace arduino/speaker and its bundle.")] = False,
+) -> None:
+    with _reporting():
+        recipes = [find_recipe(name) for name in dict.fromkeys(model or [COMPACT.name, MFCC_CNN.name])]
+        if unknown := set(split or []) - set(SPLITS):
+            raise UserError(f"There is no split named {unknown.pop()!r}. Choose from {', '.join(SPLITS)}.")
+        for recipe in recipes:
+            check_destination(output / recipe.name)
+        utterances = librispeech.utterances(root or librispeech.download(ROOT / "datasets"))
+        speech = {recipe: read_speech(utterances, recipe.front_end()) for recipe in recipes}
+
+        work = [
+            joblib.delayed(run)(recipe, speech[recipe], name, fold, seed, output)
+            for recipe in recipes
+            for seed in range(seeds)
+            for name in SPLITS
+            if name in (split or SPLITS)
+            for fold in range(CHAPTERS if name == "chapter" else 1)
+        ]
+        runs = []
+        with progress.task(f"Training and scoring {len(work)} models", len(work)) as task:
+            for done in joblib.Parallel(jobs, return_as="generator", initializer=hide_progress)(work):
+                runs.append(done)
+                task.advance(status=f"{done.model}, {done.split} split: {done.accuracy['int8']:.2f}%")
+
+        published = next((done.saved for done in runs if done.model == MFCC_CNN.name and done.saved), None)
+        if published:
+            export(published.bundle.folder, output / "speaker", engine="tflm")
+            if update_sketch:
+                commit_sketch(published.bundle)
+        Console().print(*write_results(output, runs, speech.get(MFCC_CNN, [])[:1]), sep="\n")
+
+
+def hide_progress() -> None:
+    """Workers would draw over each other."""
+    progress.console.quiet = True
+
+
+def run(recipe: Recipe, speech: Sequence[Speech], name: str, fold: int, seed: int, output: Path) -> Run:
+    if name == "chapter":
+        split = splits.by_chapter(speech, fold)
+    else:
+        split = splits.by_window(speech, seed) if name == "window" else splits.by_utterance(speech, seed)
+    classifier = Classifier.train(recipe, recipe.front_end(), split, seed)
+    answers = {format: classifier.answer(split.test, format) for format in FORMATS}
+    saved = None
+    if name == "utterance":  # The bundle is this model, so that held-out audio remains to test it with.
+        folder = output / "seeds" / f"{recipe.name}-{seed}" if seed else output / recipe.name
+        saved = save_classifier(folder, classifier, split, "from a fifth of the utterances, held out")
+    exact = check_exact(classifier, split.test) if tflm.available() else 0
+    return Run(recipe.name, name, fold, seed, answers, exact, saved)
+
+
+def check_exact(classifier: Classifier, speech: Sequence[Speech]) -> int:
+    """The number of windows, once the compiled engine has given TFLite Micro's bytes for every one."""
+    graph, windows = classifier.graph(), 0
+    with open_target("host", graph) as compiled, open_target("tflm", graph) as reference:
+        for inputs in classifier.inputs(speech, graph):
+            if difference := compare(compiled, reference, [inputs]).difference:
+                raise UserError(f"The compiled engine differs from TFLite Micro. Please report this. {difference}")
+            windows += len(inputs)
+    return windows
+
+
+def commit_sketch(bundle: Bundle) -> None:
+    folder = sketches.BUNDLES / "speaker"
+    bundle.save(folder, {name: bundle.read(name) for name in (INT8, FLOAT32)})
+    sketches.export_sketch("speaker", ROOT / "arduino")
+
+
+if __name__ == "__main__":
+    typer.run(main)

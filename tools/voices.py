@@ -1,0 +1,143 @@
+"""How the default audio recipe does on strangers, noise, other speakers and spoken digits.
+
+    python -m tools.voices strangers LIBRISPEECH NOISE   # After `make librispeech-cnn SEEDS=3`, whose bundles it reads.
+    python -m tools.voices background LIBRISPEECH NOISE
+    python -m tools.voices others LIBRISPEECH
+    python -m tools.voices digits SPOKEN_DIGITS
+
+NOISE is a folder of recordings without speech. Of them and of the readers outside the ten speakers, every second one
+may be learnt as background; the rest are only ever scored.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import numpy as np
+import typer
+from rich.console import Console
+
+from edgesmith.commands.loading import Model, load
+from edgesmith.commands.predict.audio import Heard, listening, predict_audio
+from edgesmith.commands.train.classifier import Classifier
+from edgesmith.data import librispeech, splits
+from edgesmith.data.audio import read_audio
+from edgesmith.data.folders import UNKNOWN, AudioFile, audio_files, class_files
+from edgesmith.data.speech import read_speech
+from edgesmith.features.listener import UNKNOWN as NO_LABEL
+from edgesmith.models.recipes import COMPACT
+from edgesmith.models.threshold import equal_error
+from edgesmith.report.tables import Table
+
+app = typer.Typer(add_completion=False, help=__doc__)
+
+Seeds = Annotated[int, typer.Option(min=1)]
+Row = Mapping[str, float]
+
+_BUILD = Path(__file__).parents[1] / "build" / "librispeech-cnn"
+_NOISE_RMS = 0.06  # As loud as the speech, so that the gate lets it through.
+
+
+@app.command()
+def strangers(root: Path, noise: Path, seeds: Seeds = 3, build: Path = _BUILD) -> None:
+    folders = [build / "seeds" / f"compact-{seed}" if seed else build / "compact" for seed in range(seeds)]
+    _show(_rejection(load(folder), root, noise) for folder in folders)
+
+
+@app.command()
+def background(root: Path, noise: Path, seeds: Seeds = 3) -> None:
+    front_end = COMPACT.front_end()
+    speech = read_speech(librispeech.utterances(root), front_end)
+    others = read_speech(_strangers(root, 0) + audio_files(noise, UNKNOWN)[::2], front_end)
+
+    def trial(seed: int) -> Row:
+        known, unknown = splits.by_utterance(speech, seed), splits.with_test(others, [], seed)
+        split = splits.Split([*known.train, *unknown.train], known.test, [*known.calibration, *unknown.calibration])
+        return _rejection(_trained(split, seed), root, noise)
+
+    _show(map(trial, range(seeds)))
+
+
+@app.command()
+def others(root: Path, seeds: Seeds = 3) -> None:
+    """The chapter split, on ten other speakers."""
+    front_end = COMPACT.front_end()
+    speech = read_speech(librispeech.utterances(root, librispeech.OTHER_SPEAKERS), front_end)
+    folds = [splits.by_chapter(speech, fold) for fold in range(3)]
+    _show(
+        {
+            f"Fold {fold}, %": Classifier.train(COMPACT, front_end, split, seed).answer(split.test).accuracy()
+            for fold, split in enumerate(folds)
+        }
+        for seed in range(seeds)
+    )
+
+
+@app.command()
+def digits(root: Path, seeds: Seeds = 3) -> None:
+    """The clips that `edgesmith train` holds out, named by `predict` at the threshold. Files are DIGIT_SPEAKER_TAKE."""
+    by_speaker = read_speech(class_files(root), COMPACT.front_end())
+    by_digit = [replace(part, file=replace(part.file, label=part.file.path.name[0])) for part in by_speaker]
+
+    def trial(seed: int) -> Row:
+        row = {}
+        for name, speech in {"speaker": by_speaker, "digit": by_digit}.items():
+            split = splits.hold_out(speech, seed)
+            model = _trained(split, seed)
+            pairs = list(zip(split.test, _hear(model, [part.file for part in split.test]), strict=True))
+            row[f"Best {name} is right, %"] = _percent(
+                heard.labels[heard.decisions[-1].steady.best] == part.label for part, heard in pairs
+            )
+            row[f"Named by {name}, %"] = _percent(heard.label == part.label for part, heard in pairs)
+        return row
+
+    _show(map(trial, range(seeds)))
+
+
+def _trained(split: splits.Split, seed: int) -> Model:
+    classifier = Classifier.train(COMPACT, COMPACT.front_end(), split, seed)
+    return Model(classifier.graph(), classifier.bundle, "int8")
+
+
+def _strangers(root: Path, half: int) -> list[AudioFile]:
+    readers = [reader for reader in librispeech.speakers(root) if reader not in librispeech.SPEAKERS]
+    return [replace(file, label=UNKNOWN) for file in librispeech.utterances(root, readers[half::2])]
+
+
+def _rejection(model: Model, root: Path, noise: Path) -> Row:
+    assert model.bundle is not None
+    files = splits.held_out_files(librispeech.utterances(root), model.bundle.seed or 0)
+    own, unheard = _hear(model, files), _hear(model, _strangers(root, 1))
+    with listening(model) as hear:
+        clips = (read_audio(file.path) for file in audio_files(noise, UNKNOWN)[1::2])
+        noises = [decision.window for clip in clips for decision in hear([clip * _NOISE_RMS / clip.std()])]
+    scores = [np.array([d.window.score for heard in group for d in heard.decisions]) for group in (own, unheard)]
+    pairs = list(zip(files, own, strict=True))
+    return {
+        "Accuracy, %": _percent(h.labels[d.window.best] == file.label for file, h in pairs for d in h.decisions),
+        "Equal error rate, %": 100 * equal_error(*scores)[0],
+        "Threshold": model.bundle.threshold or 0,
+        "Own utterances named, %": _percent(heard.label == file.label for file, heard in pairs if heard.decisions),
+        "Strangers' utterances named, %": _percent(heard.label not in (UNKNOWN, None) for heard in unheard),
+        "Noise windows named, %": _percent(window.label != NO_LABEL for window in noises),
+    }
+
+
+def _hear(model: Model, files: Sequence[AudioFile]) -> Sequence[Heard]:
+    return predict_audio(model, [file.path for file in files]).recordings
+
+
+def _percent(outcomes: Iterable[bool]) -> float:
+    return 100 * fmean(outcomes)
+
+
+def _show(trials: Iterable[Row]) -> None:
+    seeds = list(trials)
+    rows = [[name, *(seed[name] for seed in seeds), fmean(seed[name] for seed in seeds)] for name in seeds[0]]
+    Console().print(Table(["In int8", *(f"Seed {seed}" for seed in range(len(seeds))), "Mean"], rows))
+
+
+if __name__ == "__main__":
+    app()
