@@ -15,7 +15,7 @@ from edgesmith.commands.loading import Model, load
 from edgesmith.compiler.ctext import identifier
 from edgesmith.compiler.graph import Graph
 from edgesmith.errors import UserError
-from edgesmith.firmware import chip, resolver, settings, sketch
+from edgesmith.firmware import chip, settings, sketch
 from edgesmith.firmware.engines import TITLES, Engine, compiled_engine, interpreter_engine
 from edgesmith.firmware.sketch import Firmware
 from edgesmith.report.commands import Command
@@ -122,12 +122,7 @@ def _checked_name(given: str | None, default: str) -> str:
 def _engine(kind: str, graph: Graph, name: str, *, alone: bool = False) -> Engine:
     if kind == "tflm":
         return interpreter_engine(graph, name if alone else f"{name}_tflm")
-    try:
-        return compiled_engine(graph, name)
-    except UserError as error:
-        if graph.flatbuffer is None or resolver.missing_operators(graph) or "--engine tflm" in str(error):
-            raise
-        raise UserError(f"{error}\nTFLite Micro has all of its operators: try --engine tflm.") from error
+    return compiled_engine(graph, name)
 
 
 def _demands(model: Model, *engines: Engine) -> list[chip.Demand]:

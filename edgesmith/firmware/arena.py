@@ -86,7 +86,7 @@ def _lifetimes(nodes: Sequence[Node], inputs: Sequence[Tensor] = (), outputs: Se
 
 def _plan(buffers: Sequence[_Buffer]) -> int:
     """Largest first, each at the lowest offset that is free for its whole life."""
-    order = sorted(buffers[::-1], key=lambda buffer: -buffer.size)
+    order = sorted(buffers, key=lambda buffer: buffer.size)[::-1]  # Of equals, the last goes first.
     sizes, firsts, lasts = np.array([(b.size, b.first, b.last) for b in order], np.int64).reshape(-1, 3).T
     offsets = np.zeros(len(order), np.int64)
     for count, buffer in enumerate(order):

@@ -30,7 +30,7 @@ def run(program, typed=b"", **microphone):
         _wire(folder, microphone)
         Path(folder, "typed").write_bytes(typed)
         with Path(folder, "typed").open("rb") as stdin:
-            result = subprocess.run(command(program), cwd=folder, stdin=stdin, capture_output=True, timeout=600)
+            result = subprocess.run(command(program), cwd=folder, stdin=stdin, capture_output=True, timeout=240)
     assert result.returncode == 0, result.stderr.decode(errors="replace")
     return _BAUD_MARK.sub(b"", result.stdout)
 
@@ -48,12 +48,12 @@ def _wire(folder, microphone):
 class Board:
     """`port` is its serial port. Bytes are garbled whenever the two ends disagree on the baud rate.
 
-    `to_board` and `to_computer` may change what passes; either may call `reset`.
+    `to_board` and `to_computer` may change what passes. It resets at the requests that `reset_at` counts.
     """
 
-    def __init__(self, program, *, to_board=None, to_computer=None, fastest=2_000_000, **microphone):
+    def __init__(self, program, *, to_board=None, to_computer=None, reset_at=(), fastest=2_000_000, **microphone):
         self.printed = b""
-        self._program, self._fastest = program, fastest
+        self._program, self._fastest, self._reset_at, self._requests = program, fastest, reset_at, 0
         self._to_board, self._to_computer = to_board or bytes, to_computer or bytes
         self._folder = tempfile.TemporaryDirectory()
         _wire(self._folder.name, microphone)
@@ -111,6 +111,8 @@ class Board:
                         self.printed += piece
                         self._outgoing += self._to_computer(self._over_wire(piece))
             if self._master in readable:
+                self._requests += 1
+                self._resetting |= self._requests in self._reset_at
                 self._process.stdin.write(self._to_board(self._over_wire(os.read(self._master, 1 << 16))))
 
     def _over_wire(self, data):

@@ -25,7 +25,9 @@ def build_program(
     sketch: Path,
     *,
     interpreter: bool = True,
+    standard: str = "gnu++2a",
     flags: Sequence[str] = (),
+    link_flags: Sequence[str] = (),
     extra_files: Mapping[str, str] | None = None,
 ) -> Path:
     """The program takes the serial port's bytes on standard input. `flags` are for compiling and linking alike."""
@@ -38,7 +40,7 @@ def build_program(
     core_headers = sorted(CORE.rglob("*.h"))
     digest = zlib.crc32(b"".join(path.read_bytes() for path in core_headers))
     common = ["-O1", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror", *flags]
-    cpp = ["g++", "-std=gnu++2a", "-fno-exceptions", "-fno-rtti", f"-DCORE_DIGEST={digest}", *common]
+    cpp = ["g++", f"-std={standard}", "-fno-exceptions", "-fno-rtti", f"-DCORE_DIGEST={digest}", *common]
     cpp += sorted({f"-I{path.parent}" for path in core_headers})
     libraries = []
     if interpreter:
@@ -51,5 +53,5 @@ def build_program(
 
     objects = compile_objects(["gcc", "-std=gnu17", *common], only(".c", ".S"))
     objects += compile_objects(cpp, only(".cpp"))
-    link = ["g++", *flags, *map(str, objects), *libraries, "-Wl,--wrap=malloc", "-z", "noexecstack", "-o", "sketch"]
-    return build_file("sketch", link, {})
+    link = ["g++", *flags, *link_flags, "-Wl,--wrap=malloc", "-z", "noexecstack"]
+    return build_file("sketch", [*link, *map(str, objects), *libraries, "-o", "sketch"], {})

@@ -13,6 +13,8 @@ constexpr size_t kFifoBytes = 128;
 
 uint64_t byte_ns;  // Zero until begin().
 
+bool listening;  // No one types before the sketch first looks.
+
 uint8_t wire[4096];  // Sent by the computer, and still on its way.
 size_t wire_start, wire_end;
 uint64_t wire_at;  // When the byte before wire_start arrived.
@@ -64,7 +66,14 @@ void standin::serial_wait(uint64_t duration) {
   if (wire_start == wire_end && !serial_closed) machine::input_waiting(duration / 1000);
 }
 
-bool standin::serial_idle() { return wire_start == wire_end && received_count == 0; }
+bool standin::serial_ended() {
+  if (byte_ns) {
+    Serial.available();
+  } else {
+    refill_wire();
+  }
+  return serial_closed;
+}
 
 size_t HardwareSerial::setRxBufferSize(size_t size) { return byte_ns || size <= kFifoBytes ? 0 : capacity = size; }
 
@@ -82,7 +91,8 @@ void HardwareSerial::updateBaudRate(unsigned long baud) {
 
 int HardwareSerial::available() {
   if (!byte_ns) return 0;
-  if (!wire_at) wire_at = standin::now();  // No one types before the sketch is listening.
+  if (!listening) wire_at = standin::now();
+  listening = true;
   receive();
   return received_count;
 }

@@ -16,7 +16,7 @@ void *task_argument;
 
 void loop_once() {
   loop();
-  if (!serial_closed || !serial_idle() || microphone_playing) fed_at = now();
+  if (!serial_ended() || microphone_playing) fed_at = now();
   if (now() - fed_at < kLingering) return;
   serial_wait(0);
   machine::finish();
@@ -35,15 +35,17 @@ void program() {
 uint64_t now() { return machine::working_time() + waited; }
 
 void pass(uint64_t time) {
-  if (const uint64_t start = now(); start < time) waited += time - start;
+  const uint64_t start = now();
+  if (start < time) waited += time - start;
 }
 
 void wait_until(uint64_t time) {
+  const uint64_t start = now();
   if (in_task) {
     in_task = false;
     while (now() < time) loop_once();
     in_task = true;
-  } else if (const uint64_t start = now(); start < time) {
+  } else if (start < time) {
     serial_wait(time - start);
     pass(time);
   }

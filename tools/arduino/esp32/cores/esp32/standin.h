@@ -26,7 +26,7 @@ uint64_t now();
 void pass(uint64_t time);  // Moves the clock on, in no real time.
 void wait_until(uint64_t time);
 void serial_wait(uint64_t duration);
-bool serial_idle();
+bool serial_ended();
 void start_task(void (*function)(void *), void *argument);
 
 }  // namespace standin

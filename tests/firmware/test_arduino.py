@@ -1,0 +1,122 @@
+"""What the real arduino-cli makes of libraries and uploads, and the limits of the stand-in core."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from edgesmith.commands import upload as upload_command
+from edgesmith.commands.export import export
+from edgesmith.commands.upload import upload
+from edgesmith.errors import UserError
+from tests.support import boards
+from tests.support.sketches import audio_bundle, classifier, on_host
+from tools.arduino import __main__ as make_sketch
+from tools.arduino import standin
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "model.tflite").write_bytes(classifier((1, 16), 4))
+    return tmp_path / "model.tflite"
+
+
+def own_sketch(folder, setup, top=""):
+    folder.mkdir()
+    (folder / f"{folder.name}.ino").write_text(f"{top}\nvoid setup() {{ {setup} }}\nvoid loop() {{ delay(100); }}\n")
+    return folder
+
+
+def test_zipped_libraries_install_and_their_examples_run(toolchain, model, tmp_path):
+    export(audio_bundle(tmp_path / "bundle"), tmp_path / "voices.zip", form="library")
+    export(model, tmp_path / "small.zip", form="library")
+    home = tmp_path / "home"
+    environment = standin.install(toolchain, home) | {"ARDUINO_LIBRARY_ENABLE_UNSAFE_INSTALL": "true"}
+    archives = [tmp_path / "voices.zip", tmp_path / "small.zip"]
+    subprocess.run(["arduino-cli", "lib", "install", "--zip-path", *archives], env=environment, check=True)
+
+    def run(sketch):
+        return boards.run(standin.compile_sketch(toolchain, sketch, home)[0])
+
+    libraries = home / "user" / "libraries"
+    assert b"Engine: compiled C, MAC16 kernels" in run(libraries / "voices/examples/ESP32")
+    scores = run(libraries / "small/examples/Minimal").splitlines()[0]
+    assert [float(score) for score in scores.split()] == [0.25] * 4
+    both = own_sketch(
+        tmp_path / "both",
+        "Serial.begin(115200); voices_init(a); voices_invoke(a); small_init(a); small_invoke(a); Serial.print(1);",
+        "#include <small.h>\n#include <voices.h>\nalignas(16) char a[VOICES_ARENA_BYTES + SMALL_ARENA_BYTES];",
+    )
+    assert run(both) == b"1"
+
+
+@pytest.fixture
+def with_standin(toolchain, tmp_path, monkeypatch):
+    for name, value in standin.install(toolchain, tmp_path / "home").items():
+        monkeypatch.setenv(name, value)
+
+
+def test_upload_compiles_the_sketch_and_sends_it_to_the_only_port(with_standin, model, tmp_path, monkeypatch):
+    export(model, tmp_path / "my sketch")
+    monkeypatch.setattr(upload_command, "usb_ports", lambda: [str(tmp_path / "port")])
+    assert upload(tmp_path / "my sketch").port == str(tmp_path / "port")
+    assert b"Self-test passed" in boards.run(tmp_path / "port.elf")
+
+
+def test_upload_explains_each_failure(with_standin, tmp_path, monkeypatch):
+    port = str(tmp_path / "port")
+    with pytest.raises(UserError, match="is not a sketch"):
+        upload(tmp_path, on=port)
+    with pytest.raises(UserError, match=r"(?s)does not compile.*oops"):
+        upload(own_sketch(tmp_path / "broken", "oops();"), on=port)
+    empty = own_sketch(tmp_path / "empty", "")
+    with pytest.raises(UserError, match=r"The upload to .* failed"):
+        upload(empty, on=str(tmp_path / "no" / "port"))
+    monkeypatch.setattr(upload_command, "usb_ports", list)
+    with pytest.raises(UserError, match="name its port with --on"):
+        upload(empty)
+    shutil.rmtree(tmp_path / "home" / "user" / "hardware")
+    with pytest.raises(UserError, match="arduino-cli core install esp32:esp32"):
+        upload(empty, on=port)
+
+
+def test_upload_without_arduino_cli_gives_the_install_command(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("ARDUINO_DIRECTORIES_DATA", str(tmp_path))
+    with pytest.raises(UserError, match="brew install arduino-cli"):
+        upload(own_sketch(tmp_path / "empty", ""), on=str(tmp_path / "port"))
+
+
+def test_make_sketch_says_which_core_it_used_and_installs_nothing(toolchain, tmp_path, monkeypatch, capfd):
+    sketch, home = own_sketch(tmp_path / "empty", ""), tmp_path / "user"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("ARDUINO_DIRECTORIES_DATA", str(home / "data"))
+    make_sketch.build(sketch)
+    assert "using the stand-in" in capfd.readouterr().out
+    assert not [path for path in home.rglob("*") if "arduino" in str(path.relative_to(home)).lower()]
+
+    core = home / "data/packages/esp32/hardware/esp32/3.3.11"
+    core.mkdir(parents=True)
+    (core / "platform.txt").touch()
+    (home / "arduino-cli").write_text('#!/bin/sh\necho "called with $*"\n')
+    (home / "arduino-cli").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home}{os.pathsep}{os.environ['PATH']}")
+    make_sketch.build(sketch)
+    assert f"core 3.3.11.\ncalled with compile --fqbn esp32:esp32:esp32 {sketch}" in capfd.readouterr().out
+
+
+def test_the_stand_in_drops_what_overflows_the_serial_buffer(toolchain, tmp_path):
+    setup = "Serial.begin(115200); Serial.available(); delay(100); Serial.print(Serial.available());"
+    sketch = own_sketch(tmp_path / "s", setup)
+    assert boards.run(on_host(toolchain, sketch, interpreter=False), bytes(1000)) == b"256"
+
+
+def test_the_stand_in_has_the_chips_memory_limits(toolchain, tmp_path):
+    large = own_sketch(tmp_path / "large", "Serial.write(big, sizeof big);", "uint8_t big[125000];")
+    with pytest.raises(UserError, match="exceeds available space"):
+        standin.compile_sketch(toolchain, large, tmp_path / "home")
+    deep = own_sketch(tmp_path / "deep", "volatile char stack[9000]; for (auto &c : stack) c = 0;")
+    with pytest.raises(AssertionError, match="overflowed loop"):
+        boards.run(standin.compile_sketch(toolchain, deep, tmp_path / "home")[0])
