@@ -91,7 +91,7 @@ def quantization(layer_errors: Sequence[tuple[str, float]]) -> Section:
     errors = [100 * 10 ** (-snr / 20) for _, snr in layer_errors]
     rows = [[name, error, snr] for (name, snr), error in zip(layer_errors, errors, strict=True)]
     worst = int(np.diff(errors, prepend=0).argmax())
-    summary = f"The error grows most at {rows[worst][0]}, to {errors[worst]:.2f}%, and ends at {errors[-1]:.2f}%."
+    summary = f"The error ends at {errors[-1]:.2f}%. Its largest step is at “{rows[worst][0]}”."
     table = Table(
         ["Layer", "Error, %", "Signal to noise, dB"],
         rows,
@@ -136,7 +136,8 @@ def memory(program: Program) -> Section:
         ["Block", "From layer", "To layer", "Bytes"],
         [[block.name, block.first, block.last, block.size] for block in largest],
         "Largest blocks",
-        "The compiled engine keeps everything in one arena, and reuses a block's bytes after its last layer.",
+        "The compiled engine keeps everything in one arena, and reuses a block's bytes after its last layer. "
+        "Blocks overlap where an output overwrites an input that has been read.",
         bars=["Bytes"],
     )
     return Section("Memory", [plots.memory_plan(program), table])

@@ -33,7 +33,8 @@ class Table:
 
     def numeric(self) -> list[bool]:
         """Which columns hold figures, and so align to the right."""
-        return [any(isinstance(row[column], Real) for row in self.rows) for column in range(len(self.columns))]
+        columns = [[row[column] for row in self.rows if row[column] is not None] for column in range(len(self.columns))]
+        return [not cells or any(isinstance(cell, Real) for cell in cells) for cells in columns]
 
     def csv(self) -> str:
         return "".join(map(_csv_line, [self.columns, *self.rows]))
