@@ -49,9 +49,7 @@ def convert_model(model: Any, examples: Examples | Sequence[Examples]) -> Conver
     if not any(values.any() for values in steps.inputs):
         raise UserError("The calibration data is all zeros or padding. Give real examples, as used in training.")
     ranges = calibration.calibrate(float32, traced.state, steps)
-    int8 = quantize(float32, ranges)
-    _check_integer(Flatbuffer(int8), traced.state)
-    return Converted(int8, float32, traced.state, traced.signature, ranges)
+    return Converted(_to_int8(float32, ranges, traced.state), float32, traced.state, traced.signature, ranges)
 
 
 def by_input(ports: Sequence[Port], examples: Any) -> list[Examples]:
@@ -63,24 +61,32 @@ def by_input(ports: Sequence[Port], examples: Any) -> list[Examples]:
     return list(examples)
 
 
-def quantize(float32: bytes, ranges: Mapping[str, calibration.Range], keep_float: Sequence[str] = ()) -> bytes:
+def annotated(float32: bytes, ranges: Mapping[str, calibration.Range]) -> tuple[bytes, dict[str, str]]:
+    """The float model with its ranges written in, for the converter, and its tensors' names by the aliases used there.
+
+    The converter splits names at some characters that a layer's name can have.
+    """
     model = Flatbuffer(float32)
-    aliases = {}  # The converter splits names at some characters that a layer's name can have.
+    names = {}
     for number, (_, tensor) in enumerate(model.activations()):
-        name = flatbuffer.name(tensor)
+        name = names[f"t{number}_"] = flatbuffer.name(tensor)
+        tensor.name = f"t{number}_".encode()
         if name in ranges:
             flatbuffer.set_range(tensor, *ranges[name])
-        aliases[name] = f"t{number}_"
-        tensor.name = aliases[name].encode()
-    quantized = Flatbuffer(converter.to_int8(model.pack(), [aliases[name] for name in keep_float]))
-    names = {alias: name for name, alias in aliases.items()}
+    return model.pack(), names
+
+
+def _to_int8(float32: bytes, ranges: Mapping[str, calibration.Range], state: State) -> bytes:
+    calibrated, names = annotated(float32, ranges)
+    model = Flatbuffer(converter.to_int8(calibrated))
     latest = ""
-    for number, (_, tensor) in enumerate(quantized.activations()):
+    for number, (_, tensor) in enumerate(model.activations()):
         name = names.get(flatbuffer.name(tensor))
         latest = name or latest
         tensor.name = (name or f"{flatbuffer.layer_of(latest)}/q{number}").encode()
-    quantized.strip()
-    return quantized.pack()
+    _check_integer(model, state)
+    model.strip()
+    return model.pack()
 
 
 def _fix_sizes(port: Port, examples: Examples) -> Port:

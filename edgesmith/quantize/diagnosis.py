@@ -9,13 +9,13 @@ import numpy as np
 
 from edgesmith.compiler.graph import Array
 from edgesmith.compiler.reader import read_tflite
-from edgesmith.quantize import conversion, flatbuffer, interpreter
+from edgesmith.quantize import conversion, converter, flatbuffer, interpreter
 from edgesmith.quantize.conversion import Converted
 from edgesmith.quantize.examples import Steps, dequantize, kept_steps, quantize, to_examples, to_steps
 
 _TOLERATED_ERROR = 0.1
 _TOLERATED_CHANGES = 0.02
-_CLEAR_LEAD = 0.1  # In probability. A class that float32 prefers by less than this was a toss-up.
+_TOSS_UP = 0.05  # A difference in probability that nobody acts on.
 _KERAS_EXAMPLES = 4
 _FLOAT_TOLERANCE = 0.01  # Of an output's largest value: far more than rounding, and less than any real difference.
 
@@ -27,11 +27,7 @@ class Agreement:
     error: float  # The RMS difference, as a share of the float values' standard deviation.
     largest: float  # The largest difference.
     same_class: float | None  # For probabilities: the share of examples where both pick the same class.
-    overturned: float = 0  # The share where they differ though float32 was clear.
-
-    @property
-    def suffers(self) -> bool:
-        return self.error > _TOLERATED_ERROR or self.overturned > _TOLERATED_CHANGES
+    suffers: bool
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,13 @@ def blame(converted: Converted, steps: Steps, output: int) -> Culprit:
         inputs[at] = dequantize(tensor, quantize(tensor, inputs[at]))
         if error(converted.float32, replace(steps, inputs=inputs)) >= half:
             return Culprit(converted.signature.inputs[at].name, True, *converted.ranges[tensor.name])
-    names = [flatbuffer.name(operator.outputs[0]) for operator in flatbuffer.Flatbuffer(converted.float32).operators]
+    calibrated, names = conversion.annotated(converted.float32, converted.ranges)
+    results = [flatbuffer.name(operator.outputs[0]) for operator in flatbuffer.Flatbuffer(calibrated).operators]
 
     def shows_loss(last: int) -> bool:
-        return error(conversion.quantize(converted.float32, converted.ranges, names[last + 1 :])) >= half
+        return error(converter.to_int8(calibrated, keep_float=results[last + 1 :])) >= half
 
-    name = names[bisect_left(range(len(names) - 1), True, key=shows_loss)]
+    name = names[results[bisect_left(range(len(results) - 1), True, key=shows_loss)]]
     return Culprit(flatbuffer.layer_of(name), False, *converted.ranges.get(name, (0, 0)))
 
 
@@ -107,11 +104,12 @@ def _agreement(exact: Array, rounded: Array) -> Agreement:
     noise, spread = np.square(rounded - exact).mean(axis=0), exact.var(axis=0)
     largest = float(np.abs(rounded - exact).max())
     if exact.shape[1] > 1 and exact.min() >= 0 and np.allclose(exact.sum(axis=1), 1, atol=1e-4):
-        chosen = rounded.argmax(axis=1)
-        lead = exact.max(axis=1) - exact[np.arange(len(exact)), chosen]
-        error = np.sqrt(noise.mean() / max(exact.var(), 1 / 256**2))
-        return Agreement(float(error), largest, float(np.mean(lead == 0)), float(np.mean(lead > _CLEAR_LEAD)))
-    if not spread.any():
-        return Agreement(largest / (float(np.abs(exact).max()) or 1), largest, None)
-    # Channel by channel, so that a small output is not hidden by a large one.
-    return Agreement(float(np.minimum(np.sqrt(noise[spread > 0] / spread[spread > 0]), 1).mean()), largest, None)
+        lead = exact.max(axis=1) - exact[np.arange(len(exact)), rounded.argmax(axis=1)]
+        error = float(np.sqrt(noise.mean() / max(exact.var(), 1 / 256**2)))
+        suffers = np.mean(lead > _TOSS_UP) > _TOLERATED_CHANGES or (error > _TOLERATED_ERROR and largest > _TOSS_UP)
+        return Agreement(error, largest, float(np.mean(lead == 0)), bool(suffers))
+    if spread.any():  # Channel by channel, so that a small output is not hidden by a large one.
+        error = float(np.minimum(np.sqrt(noise[spread > 0] / spread[spread > 0]), 1).mean())
+    else:
+        error = largest / (float(np.abs(exact).max()) or 1)
+    return Agreement(error, largest, None, error > _TOLERATED_ERROR)

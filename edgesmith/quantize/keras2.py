@@ -56,7 +56,7 @@ def _upgrade_layer(layer: dict[str, Any]) -> None:
             config.pop(key, None)
     for key in ("activation", "recurrent_activation"):
         if config.get(key) == "hard_sigmoid":
-            config[key] = HARD_SIGMOID
+            config[key] = HARD_SIGMOID if "module" not in layer else keras.activations.serialize(keras2_hard_sigmoid)
     if kind.startswith("GRU"):
         config.setdefault("reset_after", False)
     if kind == "BatchNormalization" and isinstance(config.get("axis"), list) and len(config["axis"]) == 1:
@@ -111,4 +111,4 @@ def _replace_arithmetic(layer: dict[str, Any]) -> None:
             config = {"name": name, "scale": linear[function][0], "offset": linear[function][1]}
             layer.update(class_name="Rescaling", config=config, inbound_nodes=[[source]])
     if layer["class_name"] != "TFOpLambda" and "module" in layer:
-        layer.update(module="keras.layers", registered_name=None)
+        layer.update(module="keras.layers", registered_name=None, build_config=None)
