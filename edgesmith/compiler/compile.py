@@ -61,7 +61,11 @@ def _lower(graph: Graph) -> Steps:
 def _plan(graph: Graph) -> tuple[Steps, Plan]:
     steps = _lower(graph)
     if steps.refused:
-        raise UserError(_refusal(graph, steps.refused))
+        lines = "".join(f"  {line}\n" for line in refusal_lines(graph, steps.refused))
+        raise UserError(
+            f"The compiler cannot take this model:\n{lines}"
+            "Replace these layers, or export with --engine tflm if `edgesmith inspect` says TFLite Micro runs them."
+        )
     chosen = plan(steps)
     if chosen.layout.size > MAX_ARENA_BYTES:
         raise UserError(
@@ -71,17 +75,16 @@ def _plan(graph: Graph) -> tuple[Steps, Plan]:
     return steps, chosen
 
 
-def _refusal(graph: Graph, reasons: Mapping[int, str]) -> str:
+def refusal_lines(graph: Graph, reasons: Mapping[int, str]) -> list[str]:
+    """One line for each kind of operator and reason."""
     groups: dict[tuple[str, str], list[str]] = {}
     for node in graph.nodes:
         if node.index in reasons:
             groups.setdefault((node.kind, reasons[node.index]), []).append(str(node.index))
-    lines = [
-        f"  {kind} (layer{'s' * (len(at) > 1)} {', '.join(at[:8])}{', ...' * (len(at) > 8)}): {reason}."
+    return [
+        f"{kind} (layer{'s' * (len(at) > 1)} {', '.join(at[:8])}{', ...' * (len(at) > 8)}): {reason}."
         for (kind, reason), at in groups.items()
     ]
-    advice = "Replace these layers, or export with --engine tflm if `edgesmith inspect` says TFLite Micro runs them."
-    return "\n".join(["The compiler cannot take this model:", *lines, advice])
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesmith.compiler.calls import Constant, require
-from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized, to_float32
+from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized
 from edgesmith.compiler.geometry import bias_of, operands
 from edgesmith.compiler.graph import Array, Node, Tensor
 from edgesmith.compiler.operands import constant
@@ -35,12 +35,10 @@ class Filters:
             weights = np.moveaxis(weights[0], -1, 0)
         count = len(weights)
         require(len(tensor.scales) in (1, count), "its weights lack a scale for each filter")
-        products = [source.scale * scale for scale in tensor.scales]
-        if node.kind == "FULLY_CONNECTED" and len(products) == 1:
-            # Only here does TFLite Micro multiply in float32, or look at the weights' zero point.
+        if node.kind == "FULLY_CONNECTED" and len(tensor.scales) == 1:  # Only there does TFLite Micro look at it.
             require(tensor.zero_point == 0, "its weights have a zero point other than 0")
-            products = [to_float32(products[0])]
-        scales = tuple(Scale.of(product / output.scale) for product in products) * (count // len(products))
+        scales = tuple(Scale.of(source.scale * scale / output.scale) for scale in tensor.scales)
+        scales *= count // len(scales)
         bias = -source.zero_point * weights.reshape(count, -1).sum(axis=1, dtype=np.int64)
         if given := bias_of(node, count):
             require(given.dtype == np.int32, "its bias is not int32")

@@ -18,6 +18,7 @@ LONGEST_STAGE = 14
 SEARCH_STEPS = 1000  # Stages are shorter in a model of very many steps, so that planning time stays linear.
 TIME_WEIGHT = 2.5  # One percent of time is worth this many percent of RAM.
 STACK_BYTES = 300  # About what the kernels take, whatever the plan.
+INTERPRETER_BYTES_PER_STEP = 100  # At least, for its records of the operator and its tensors.
 ROOMY_BYTES = 96 * 1024  # An arena past this crowds out the rest of a sketch.
 CALL_INSTRUCTIONS = 60  # To schedule one piece and start its kernel.
 BUDGET_STEP = 1.02
@@ -63,8 +64,9 @@ def plan(steps: Steps) -> Plan:
         better = total < cycles[option.stage.end]
         cycles[option.stage.end, better], choice[option.stage.end, better] = total[better], number
 
-    # An interpreter holds each step's inputs and outputs whole. Speed is never bought with more RAM than that.
-    ceiling = min(max(option.unshared_ram for option in singles) + STACK_BYTES, ROOMY_BYTES)
+    # An interpreter holds each step's inputs and outputs whole. Speed is never bought with more RAM than it would need.
+    records = INTERPRETER_BYTES_PER_STEP * len(singles)
+    ceiling = min(max(option.unshared_ram for option in singles) + records, ROOMY_BYTES)
 
     def score(time: float, ram: float) -> float:
         return TIME_WEIGHT * math.log(time) + math.log(ram + STACK_BYTES) + 10 * math.log(max(ram / ceiling, 1))

@@ -6,8 +6,9 @@ ES_FAST static void gather(const es_conv_lean_layer *layer, const int8_t *input,
                            int32_t column) {
   const es_axis *x = &layer->window.x;
   const int32_t channels = layer->window.channels;
+  const es_rows rows = es_rows_under(&layer->window, row);
   for (int32_t y_tap = 0; y_tap < layer->window.y.taps; y_tap++) {
-    const int32_t offset = es_row_offset(&layer->window, row, y_tap);
+    const int32_t offset = es_row_offset(&rows, y_tap);
     for (int32_t tap = 0, run; tap < x->taps; tap += run, patch += run * channels) {
       const int32_t at = column * x->stride - x->padding + tap * x->dilation;
       run = 1;

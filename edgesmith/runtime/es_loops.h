@@ -16,6 +16,15 @@ typedef struct {
   int32_t count, output_step;
 } es_pixels;
 
+/* One piece of a dense layer's input, spread out, and the outputs that it goes into. */
+typedef struct {
+  const int8_t *weights;
+  const es_half *spread;
+  int32_t words, start;   /* `start` is what es_spread returned. */
+  const int32_t *running; /* The sums so far. */
+  int32_t count;
+} es_products;
+
 #if ES_MAC16
 #include "es_loops_mac16.h"
 #else

@@ -37,9 +37,10 @@ ES_INLINE void pool(const es_pool_layer *layer, const int8_t *input, int8_t *out
   const es_axis *x = &layer->window.x;
   patch at = {offsets, 0, 0, layer->window.channels};
   for (int32_t row = first; row < first + count; row++) {
+    const es_rows rows = es_rows_under(&layer->window, row);
     at.rows = 0;
     for (int32_t tap = 0; tap < layer->window.y.taps; tap++) {
-      const int32_t offset = es_row_offset(&layer->window, row, tap);
+      const int32_t offset = es_row_offset(&rows, tap);
       if (offset >= 0) offsets[at.rows++] = offset;
     }
     for (int32_t column = 0; column < x->outputs; column++) {

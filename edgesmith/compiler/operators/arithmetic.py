@@ -19,7 +19,7 @@ from edgesmith.compiler.calls import (
     elementwise,
     require,
 )
-from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized, to_float32
+from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized
 from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Array, Node, Tensor
 from edgesmith.compiler.nests import Loop, layout, loops, nest
@@ -38,11 +38,11 @@ def broadcast_loops(a: Tensor, b: Tensor, output: Tensor) -> list[Loop]:
         raise Unsupported("its inputs do not broadcast to its output") from None
 
 
-def addition_scales(node: Node, a: Tensor, b: Tensor, output: Tensor, headroom: int) -> list[Scale]:
-    """From each input to a common scale, and from that to the output. TFLite Micro's SUB divides in float32."""
+def addition_scales(a: Tensor, b: Tensor, output: Tensor, headroom: int) -> list[Scale]:
+    """From each input to a common scale, and from that to the output."""
     common = 2 * max(a.scale, b.scale)
     factors = a.scale / common, b.scale / common, common / (2**headroom * output.scale)
-    scales = [Scale.of(to_float32(factor) if node.kind == "SUB" else factor) for factor in factors]
+    scales = [Scale.of(factor) for factor in factors]
     require(scales[2].shift <= 0, "its output's scale is too small for its inputs")
     return scales
 
@@ -113,7 +113,7 @@ def arithmetic(node: Node) -> Call | Divisible:
     if node.kind == "MUL":
         scales = [Scale(0, 0), Scale(0, 0), Scale.of(a.scale * b.scale / output.scale)]
     else:
-        scales = addition_scales(node, a, b, output, HEADROOM)
+        scales = addition_scales(a, b, output, HEADROOM)
     parts = map(_Operand, (a, b, output), scales, (1, -1 if node.kind == "SUB" else 1, 1))
     work = _Arithmetic(node.kind == "MUL", next(parts), next(parts), next(parts), *activation_range(node, output))
     if a.size < b.size:

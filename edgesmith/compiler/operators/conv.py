@@ -71,8 +71,12 @@ class _Tile:
         return flat.reshape(-1, 4)[:, [0, 2, 1, 3]].reshape(flat.shape) if self.depth % 4 else flat
 
     def gather_instructions(self) -> float:
-        lines = self.rows * (self.shape.y.taps - self.shared_rows) * (1 if self.shares_columns else self.shape.x.taps)
-        return 170 + 100 * lines + self.strip * (5 if self.depth % 4 else 2.3)
+        calls = self.rows * (1 if self.shares_columns else self.shape.x.taps)
+        return (
+            250
+            + calls * (110 + 35 * (self.shape.y.taps - self.shared_rows))
+            + self.strip * (5 if self.depth % 4 else 2.3)
+        )
 
 
 class _Convolution:
@@ -113,7 +117,7 @@ class _Convolution:
         block = self._block(filter_bytes, piece, tiles)
         instructions = (
             tiles * -(-shape.filters // block) * tile.gather_instructions()
-            + tiles * (self.live * (38 + 1.65 * size) + (shape.filters - self.live) * 12)
+            + tiles * (self.live * (28 + 1.65 * size) + (shape.filters - self.live) * 12)
             + pixels * (self.live * (size + 12) + self.general * 35 + (shape.filters - self.live) * 2)
         )
 
@@ -146,7 +150,7 @@ class _Convolution:
         pixels = self.rows * shape.x.outputs
         block = self._block(self.patch + 12, piece, pixels)
         gather = 60 + 70 * shape.y.taps + self.patch * (3 if self.depth % 4 else 0.8)
-        each = -(-shape.filters // block) * (gather + dense_instructions(self.patch, block)) + 18 * shape.filters
+        each = -(-shape.filters // block) * (gather + dense_instructions(self.patch, block)) + 15 * shape.filters
 
         def call() -> Call:
             fields: dict[str, Field] = {

@@ -41,7 +41,7 @@ def dense_scratch(inputs: int) -> int:
 
 def dense_instructions(inputs: int, outputs: int) -> float:
     """An estimate for one call."""
-    return 70 + 3 * inputs + outputs * (22 + 1.53 * inputs + 0.22 * (inputs % 32))
+    return 90 + 3 * inputs + outputs * (16 + 1.53 * inputs + 0.22 * (inputs % 32))
 
 
 def lower_dense(filters: Filters) -> Divisible:
@@ -61,7 +61,7 @@ def lower_dense(filters: Filters) -> Divisible:
         return [
             Variant(
                 lambda: call(piece),
-                inputs / piece * dense_instructions(piece, outputs) + 18 * outputs,
+                inputs / piece * dense_instructions(piece, outputs) + 15 * outputs,
                 dense_scratch(piece),
                 kept=4 * outputs if pieces > 1 else 0,
                 lead=-source.nbytes,  # The whole input is in the scratch before any output is written.

@@ -33,9 +33,14 @@ def depthwise(node: Node) -> Divisible:
     # A patch is read up to 3 words past its last tap, and 2 more ahead of that or of the next patch's start.
     scratch = 4 * y.taps + 4 * plane + 4 * (5 + max(x.stride - x.extent, 0) * y.taps)
 
-    nine = shape.taps == 9 and runs == 1
-    simple = nine and shape.channels == shape.filters and shape.channels % 4 == 0 and GENERAL not in filters.kinds
+    if shape.channels % 4 or runs > 1 or GENERAL in filters.kinds:
+        row, each_channel, each_output = "any", 75, 20 + 2.25 * weights[0].size
+    elif shape.taps != 9:
+        row, each_channel, each_output = "fours", 20, 20 + 2.25 * weights[0].size
+    else:
+        row, each_channel, each_output = "nine" if shape.channels == shape.filters else "nine_multiplied", 35, 18
     fields: dict[str, Field] = {
+        "row": f"es_depthwise_{row}",
         "window": window_fields(shape),
         "multiplier": shape.filters // shape.channels,
         "plane": plane,
@@ -48,10 +53,8 @@ def depthwise(node: Node) -> Divisible:
         "high": filters.high,
     }
     arguments = window_arguments(Struct("es_depthwise_layer", fields), filters.source, filters.output, scratch)
-    call = Call(
-        "es_depthwise_3x3" if simple else "es_depthwise", "es_depthwise.h", arguments, shape.outputs * shape.taps
-    )
-    each_row = 200 + shape.channels * y.taps * (3 + 2.5 * columns) + 40 * shape.filters
-    instructions = rows * each_row + shape.outputs * (18 if nine else 35 + 2.25 * weights[0].size)
+    call = Call("es_depthwise", "es_depthwise.h", arguments, macs=shape.outputs * shape.taps)
+    each_row = 200 + shape.channels * y.taps * (2 + 2.3 * columns) + each_channel * shape.filters
+    instructions = rows * each_row + each_output * shape.outputs
     variant = Variant(lambda: call, instructions, scratch, hot_bytes=weights.size + 16 * shape.filters, passes=rows)
     return by_rows(shape, filters.source, filters.output, lambda _: [variant])

@@ -25,7 +25,7 @@ def _require_one_type(*tensors: Tensor) -> None:
 def _int16_scales(node: Node, a: Tensor, b: Tensor, output: Tensor) -> dict[str, Field]:
     if node.kind == "MUL":
         return {"out": Scale.of(a.scale * b.scale / output.scale).fields}
-    scales = addition_scales(node, a, b, output, headroom=15)
+    scales = addition_scales(a, b, output, headroom=15)
     return {name: scale.fields for name, scale in zip(("a", "b", "out"), scales, strict=True)}
 
 
