@@ -1,8 +1,9 @@
 """Japanese Vowels: a 12-16-9 Elman network in five number formats, beside tinymind's published figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -28,6 +29,8 @@ from tools.arduino import sketches
 ROOT = Path(__file__).parents[1]
 PUBLISHED = {"float64": 94.05, "Q16.16": 94.32, "Q8.8": 94.05, "Q4.4": 48.38}  # By Dan McLeran, in tinymind.
 BASELINE_FORMATS = ("float64", "Q16.16,narrow,wrap", "Q8.8,narrow,wrap", "Q4.4,narrow,wrap", "Q4.4")
+TITLE = "Japanese Vowels: accuracy on the 370 test utterances, %"
+CAPTION = "edgesmith: {}. Published: tinymind. Baseline: seed 0, trained the published way, with narrow sums that wrap."
 TOLERANCE = 0.5  # A format holds the accuracy if it is within this many points of float64.
 
 
@@ -54,9 +57,11 @@ def main(
         holding = [score for score, mean in zip(runs[0], means, strict=True) if mean >= means[0] - TOLERANCE]
         smallest = min(holding, key=lambda score: score.weight_bytes)
         verdict = f"The smallest format that holds the accuracy is {smallest.format}: {smallest.weight_bytes:,} bytes."
-        table = comparison(runs[0], accuracy, [score.accuracy(speakers) for score in baseline])
-        details = sweep_table(baseline, speakers, "The baseline, and why its Q4.4 fails.")
-        write_results(output, trained[0], runs, speakers, table, [verdict, details])
+        columns = comparison(runs[0], accuracy, [score.accuracy(speakers) for score in baseline])
+        method = f"the mean of {seeds} seeds" if seeds > 1 else "seed 0 (SEEDS=10 gives a mean)"
+        table = Table(list(columns), list(zip(*columns.values(), strict=True)), TITLE, CAPTION.format(method))
+        details = replace(sweep_table(baseline, speakers), title="The baseline, and why its Q4.4 fails")
+        write_results(output, trained[0], runs, speakers, columns, [verdict, table, details])
 
         bundle = trained[0].bundle
         export(bundle.folder, output / "vowels", format=smallest.format.replace("float64", "float32"))
@@ -96,20 +101,16 @@ def train_baseline(examples: Sequence[Array], classes: Array) -> list[Layer]:
     return [Layer(np.vstack([kernel, recurrent]).T, bias, "tanh", True), Layer(scores.T, score_bias, "sigmoid")]
 
 
-def comparison(scores: Sequence[FormatScore], accuracy: Array, baseline: Sequence[float]) -> Table:
-    seeds = len(accuracy)
-    rows = [
-        [score.format, score.weight_bytes, ours.mean(), ours.std(ddof=1) if seeds > 1 else None]
-        + ([PUBLISHED[score.format], base] if score.format in PUBLISHED else [None, None])
-        for score, ours, base in zip(scores, accuracy.T, baseline, strict=True)
-    ]
-    return Table(
-        ["Format", "Weight bytes", "edgesmith", "Deviation", "Published", "Baseline"],
-        rows,
-        title="Japanese Vowels: accuracy on the 370 test utterances, %",
-        caption=f"edgesmith: {f'the mean of {seeds} seeds' if seeds > 1 else 'seed 0 (SEEDS=10 gives a mean)'}. "
-        "Published: tinymind. Baseline: seed 0, trained the published way, with narrow sums that wrap.",
-    )
+def comparison(scores: Sequence[FormatScore], accuracy: Array, baseline: Sequence[float]) -> dict[str, list[Any]]:
+    """Columns, with a row for each format."""
+    return {
+        "Format": [score.format for score in scores],
+        "Weight bytes": [score.weight_bytes for score in scores],
+        "edgesmith": accuracy.mean(axis=0).tolist(),
+        **({"Deviation": accuracy.std(axis=0, ddof=1).tolist()} if len(accuracy) > 1 else {}),
+        "Published": [PUBLISHED.get(score.format) for score in scores],
+        "Baseline": [*baseline[: len(PUBLISHED)], None],
+    }
 
 
 def write_results(
@@ -117,7 +118,7 @@ def write_results(
     first: Finished,
     runs: Sequence[Sequence[FormatScore]],
     speakers: Array,
-    table: Table,
+    columns: dict[str, list[Any]],
     remarks: Sequence[str | Table],
 ) -> None:
     """The accuracy, loss and confusion files are of seed 0, the model in the bundle and the sketch."""
@@ -134,14 +135,13 @@ def write_results(
     if len(runs) > 1:
         rows = [[seed, s.format, round(s.accuracy(speakers), 2)] for seed, run in enumerate(runs) for s in run]
         tables["seeds"] = Table(["seed", "format", "accuracy"], rows)
-    columns = {name: [row[at] for row in table.rows] for at, name in enumerate(table.columns)}
-    series = {name: np.array(columns[name]).tolist() for name in ("edgesmith", "Published", "Baseline")}
+    series = {name: columns[name] for name in ("edgesmith", "Published", "Baseline")}
     pictures = {
-        "accuracy": plots.bars([score.format for score in runs[0]], series, "Accuracy by format", "Accuracy, %"),
+        "accuracy": plots.bars(columns["Format"], series, "Accuracy by format", "Accuracy, %"),
         "loss": plots.curves({"loss": loss}, "Training loss"),
         "confusion": plots.confusion(confusion, "Confusion matrix in Q8.8"),
     }
-    formats = Section("Formats", [table, pictures["accuracy"], *remarks, pictures["confusion"]])
+    formats = Section("Formats", [*remarks, pictures["accuracy"], pictures["confusion"]])
     with files.replacing_folder(output, "pipeline") as staged:
         files.write_files(staged, {f"vowels_{name}.csv": each.csv() for name, each in tables.items()})
         files.write_files(staged, {f"vowels_{name}.png": each.png() for name, each in pictures.items()})

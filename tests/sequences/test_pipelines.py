@@ -1,6 +1,7 @@
 """The two recipes, in full, for seed 0."""
 
 import csv
+import itertools
 
 import pytest
 
@@ -51,7 +52,7 @@ def test_temporal_xor(tmp_path):
     main(output=tmp_path)
     steps = rows(tmp_path / "elman_temporal_xor.csv")
     assert list(steps[0]) == ["step", "input", "target", "elman", "mlp"] and len(steps) == 599
-    for before, step in zip(steps, steps[1:], strict=False):
+    for before, step in itertools.pairwise(steps):
         assert int(step["target"]) == int(step["input"]) ^ int(before["input"])
     assert all(step["elman"] == step["target"] for step in steps)
     assert 0.42 < sum(step["mlp"] == step["target"] for step in steps) / 599 < 0.58
