@@ -33,7 +33,10 @@ class _Logged(Emulator):
 
 
 def profile(model: Path, format: str | None = None) -> tuple[Image, Counter[int]]:
-    """How often each address runs in model_init and one invocation. Spills of the register window are left out."""
+    """How often each address runs in model_init and one invocation.
+
+    The handlers that spill and refill registers are left out, and an instruction that needed one counts twice.
+    """
     graph = load(model, format).graph
     counts: Counter[bytes] = Counter()
     with tempfile.TemporaryDirectory() as folder, _Logged(graph) as emulator:

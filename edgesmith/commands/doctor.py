@@ -38,7 +38,8 @@ class Diagnosis:
         for check in self.checks:
             mark = Text("ok       ", "green") if check.present else Text("missing  ", "yellow")
             needed = "" if check.present else f"Needed for {check.needed_for}. "
-            yield Text.assemble(mark, (f"{check.name:<16}", "bold"), needed, check.detail)
+            name = (f"{check.name:<16}", "bold")
+            yield Text.assemble(mark, name, needed, check.detail, overflow="ignore")  # Commands stay on one line.
 
 
 def doctor() -> Diagnosis:

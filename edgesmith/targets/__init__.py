@@ -35,7 +35,7 @@ def open_target(on: str, graph: Graph) -> Target:
 def open_board(port: str, graph: Graph) -> "BoardTarget":
     if port.isalpha() and not Path(port).exists():
         raise UserError(
-            f"--on {port} names nothing. Give {', '.join(LOCAL_TARGETS)}, or a serial port such as /dev/ttyUSB0 or COM3."
+            f"--on {port} is unknown. Give {', '.join(LOCAL_TARGETS)}, or a serial port, like /dev/ttyUSB0 or COM3."
         )
     from edgesmith.targets.board import BoardTarget
 
