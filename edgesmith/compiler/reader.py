@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import tflite
+from flatbuffers.number_types import Int32Flags
 
 from edgesmith import limits
 from edgesmith.compiler.graph import Array, Graph, Node, Tensor
@@ -25,9 +26,8 @@ def _names(enum: type) -> dict[int, str]:
 _KINDS = _names(tflite.BuiltinOperator)
 _TYPE_NAMES = _names(tflite.TensorType)
 _OPTION_TABLES = _names(tflite.BuiltinOptions)
-_DTYPES = {
-    name: np.dtype(name.lower()) for name in _TYPE_NAMES.values() if name.lower() in np.sctypeDict and name != "STRING"
-} | {"RESOURCE": RESOURCE, "INT4": INT4}
+_PLAIN_TYPES = "BOOL FLOAT32 FLOAT64 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"  # Those that C has.
+_DTYPES = {name: np.dtype(name.lower()) for name in _PLAIN_TYPES.split()} | {"RESOURCE": RESOURCE, "INT4": INT4}
 OPTION_ENUMS = {
     "padding": _names(tflite.Padding),
     "fused_activation_function": _names(tflite.ActivationFunctionType),
@@ -44,6 +44,7 @@ OPTIONS_OF = {
 OPTIONS_OF |= dict.fromkeys(("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"), "Pool2DOptions")
 OPTIONS_OF |= dict.fromkeys(("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"), "ReducerOptions")
 _EMPTY_TABLE = struct.pack("<IHHi", 8, 4, 4, 4)  # A flatbuffer with no fields: each reads as its default.
+_BUILTIN_CODE_SLOT = 10
 _WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "UNIDIRECTIONAL_SEQUENCE_LSTM", "LSTM", "SVDF")
 
 
@@ -107,6 +108,9 @@ class _File:
         main, *others = (self.subgraph(table, main=table is tables[0]) for table in tables)
         if not main.inputs or not main.outputs:
             raise _corrupt("it has no inputs or no outputs")
+        for tensor in (*main.inputs, *main.outputs):
+            if not tensor.nbytes:
+                raise _corrupt(f"its input or output '{tensor.name}' holds no values")
         subgraphs = tuple(other.nodes for other in others)
         return Graph(main.nodes, main.inputs, main.outputs, subgraphs=subgraphs, flatbuffer=self.data)
 
@@ -200,7 +204,8 @@ class _File:
 
     def node(self, table: Any, index: int, tensors: Sequence[Tensor]) -> Node:
         code = self.model.OperatorCodes(_position(table.OpcodeIndex(), self.model.OperatorCodesLength(), "operator"))
-        number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
+        # A file may fill in either field. The package's BuiltinCode() ignores the newer one for the older operators.
+        number = max(code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, Int32Flags), code.DeprecatedBuiltinCode())
         custom = number == tflite.BuiltinOperator.CUSTOM
         kind = self.text(code.CustomCode()) if custom else _KINDS.get(number, f"BUILTIN_{number}")
         inputs = tuple(

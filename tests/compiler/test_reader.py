@@ -46,6 +46,13 @@ def test_reads_custom_operators_and_keeps_names_printable_and_short():
     assert graph.inputs[0].name == "?[31m?".ljust(limits.MAX_NAME_CHARACTERS, "x")
 
 
+@pytest.mark.parametrize("field", ["builtinCode", "deprecatedBuiltinCode"])
+def test_either_of_an_operators_two_codes_names_it(field):
+    model = dense()
+    setattr(model.model.operatorCodes[0], field, 0)
+    assert read_tflite(pack(model.model)).nodes[0].kind == "FULLY_CONNECTED"
+
+
 def test_a_free_batch_size_reads_as_the_stored_one():
     model = dense()
     model.graph.tensors[0].shapeSignature = [-1, 4]
@@ -69,6 +76,9 @@ def test_unpacks_four_bit_weights():
         ("input", "shape", [0, 2**31 - 1, 2**31 - 1], "bytes in tensor 'samples', and the limit"),
         ("input", "type", schema.TensorType.FLOAT32, "hybrid model: layer 0"),
         ("input", "type", schema.TensorType.STRING, "type STRING"),
+        ("weights", "type", schema.TensorType.FLOAT16, "type FLOAT16"),
+        ("input", "type", schema.TensorType.RESOURCE, "holds no values"),
+        ("input", "shape", [0, 4], "holds no values"),
         ("input", "type", 99, "type number 99"),
         ("input", "buffer", 7, "refers to buffer 7"),
         ("weights", "sparsity", schema.SparsityParametersT(), "is sparse"),

@@ -7,15 +7,18 @@ import time
 import warnings
 
 import numpy as np
+from tflite import BuiltinOperator
 
 from edgesmith.compiler.compile import compile_graph
 from edgesmith.compiler.reader import read_tflite
+from edgesmith.compiler.registry import rules
 from edgesmith.errors import UserError
 from tests.support.random_graphs import kinds, side_by_side
 from tests.support.tflite import pack, unpack
 
 NUMBERS = [-(2**31), -(2**15), -129, -2, -1, 0, 0, 1, 1, 2, 3, 4, 7, 127, 255, 4096, 2**15 - 1, 2**16, 2**24, 2**31 - 1]
 REALS = [0.0, -1.0, 1e-45, 1e-30, 1e-9, 1e-3, 1.0, 100.0, 1e9, 3e38, float("inf"), float("nan")]
+_SUPPORTED = [number for kind, number in vars(BuiltinOperator).items() if kind in rules()]
 PATIENCE = 5  # Seconds of processor time for one model.
 
 
@@ -100,7 +103,7 @@ def _options(model, graph, tensor, operator, pick):
 
 def _kind(model, graph, tensor, operator, pick):
     code = model.operatorCodes[operator.opcodeIndex]
-    code.builtinCode, code.deprecatedBuiltinCode = pick([*range(146), *(x.builtinCode for x in model.operatorCodes)]), 0
+    code.builtinCode, code.deprecatedBuiltinCode = pick([*range(210), *_SUPPORTED * 10]), 0
 
 
 _DAMAGE = [_shape, _every_shape, _type, _quantization, _storage, _values, _operands, _options, _options, _kind]

@@ -97,8 +97,10 @@ def requantize(node: Node) -> Lowered:
 @operator("RELU", "LEAKY_RELU", types=("int8", "int16"))
 def relu(node: Node) -> Lowered:
     source, output = _checked(node)
-    below = source.scale * node.options.get("alpha", 0.0) / output.scale
-    return _Lines(source.scale / output.scale, below, output.zero_point).lower(node, source, output)
+    ratio, zero = source.scale / output.scale, output.zero_point
+    if node.kind == "RELU":
+        return _Lines(ratio, ratio, zero, low=zero).lower(node, source, output)
+    return _Lines(ratio, source.scale * node.options["alpha"] / output.scale, zero).lower(node, source, output)
 
 
 @operator("RELU6", types=("int8", "int16"))
