@@ -47,7 +47,7 @@ def read_csv(path: Path) -> Recording:
     text = {column for column in range(width) if _is_text([row.cells[column] for row in sample])}
     start = _first_step(rows, width, text)
     names = _names(path, rows[:start], rows[start], width)
-    rows = rows[start:]
+    rows = rows[start : start + 1] + [row for row in rows[start + 1 :] if not row.cells[0].startswith("# ")]
     for row in rows:
         if len(row.cells) > max(width, len(names)):
             raise UserError(
@@ -124,7 +124,9 @@ def _first_step(rows: list[_Row], width: int, text: set[int]) -> int:
         return [_is_value(row.cell(column)) for column in range(width) if column not in text and row.cell(column)]
 
     def is_damaged(row: _Row) -> bool:
-        starts_well = bool(row.cells[0]) and (_is_value(row.cells[0]) or (width > 1 and _is_moment(row.cells[0][:11])))
+        starts_well = bool(row.cells[0]) and (
+            _is_value(row.cells[0]) or (row.cell(1) != "" and _is_moment(row.cells[0][:11]))
+        )
         return starts_well or (len(row.cells) == width and 2 * sum(values(row)) > len(values(row)))
 
     whole = (at for at, row in enumerate(rows) if len(row.cells) == width and all(values(row)) and not _is_units(row))
@@ -174,7 +176,20 @@ def _is_channel(path: Path, rows: list[_Row], column: int, name: str | None, tex
         for row, cell in zip(rows, cells, strict=True):
             if cell.isalpha() and cell.lower() not in MISSING:
                 raise UserError(f"{path}, line {row.line}: {cell[:40]!r} is not a time. Remove totals and notes.")
+        if _runs_backwards(cells):
+            raise UserError(f"{path} has its newest row first, by column {column + 1}. Sort it from oldest to newest.")
     return any(cells) and not (timed or text or _LABEL_NAME.fullmatch(plain_name(name or "")))
+
+
+def _runs_backwards(times: list[str]) -> bool:
+    """For numbers and year-first dates, whose order is certain."""
+    if all(re.fullmatch(r"\d{1,30}([.,]\d*)?", time) for time in times):
+        order = np.array([float(time.replace(",", ".")) for time in times])
+    elif all(re.match(r"\d{4}-\d\d-\d\d.\d\d", time) for time in times):
+        order = np.array([time[:40] for time in times])
+    else:
+        return False
+    return bool(len(times) > 2 and order[0] > order[-1] and (order[:-1] >= order[1:]).all())
 
 
 def _values(path: Path, rows: list[_Row], columns: list[int], separator: str) -> dict[int, NDArray[np.float64]]:

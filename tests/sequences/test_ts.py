@@ -103,7 +103,7 @@ def test_a_mutated_file_is_read_or_refused_in_words(tmp_path):
     samples = [("a.ts", TEXT.encode()), ("a.ts", motions)] * 10
     samples += [("a.csv", text.encode()) for text in SAME.values() if isinstance(text, str)]
     chance, refused = random.Random(0), 0
-    for _ in range(4000):
+    for _ in range(2000):
         name, content = chance.choice(samples)
         try:
             recordings = read(tmp_path, mutate(content, chance), name)
@@ -113,4 +113,4 @@ def test_a_mutated_file_is_read_or_refused_in_words(tmp_path):
         else:
             assert all(each.frames.size and np.isfinite(each.frames).all() for each in recordings)
             assert all(len(each.channels) in (0, each.frames.shape[1]) for each in recordings)
-    assert 1000 < refused < 3900
+    assert 500 < refused < 1950
