@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from edgesmith.data.recording import MISSING, Recording, numbers, read_text
 from edgesmith.errors import UserError
+from edgesmith.limits import MAX_NAME_CHARACTERS
 
 _SAMPLE_ROWS = 200  # From the end of the file: enough to tell its layout, and far from any title.
 _MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d\.\d+ -> ")  # The Arduino IDE's, on lines copied from its serial monitor.
@@ -56,8 +57,8 @@ def read_csv(path: Path) -> Recording:
             )
     if separator == "," and width == 2 and not names and all(_may_be_one_number(row) for row in rows):
         raise UserError(
-            f"{path}, line {rows[0].line}: {','.join(rows[0].cells)} may be two channels, or one with a decimal comma. "
-            "Add a header such as x,y, or write decimals with a point."
+            f"{path}, line {rows[0].line}: {','.join(rows[0].cells)[:40]} may be two channels, or one with a decimal "
+            "comma. Add a header such as x,y, or write decimals with a point."
         )
     names = names or [None] * width
     columns = [column for column, name in enumerate(names) if _is_channel(path, rows, column, name, column in text)]
@@ -156,7 +157,7 @@ def _names(path: Path, above: list[_Row], first: _Row, width: int) -> Sequence[s
     header = above[-1]
     adjacent = header.line + 1 == first.line
     if len(header.cells) == width or (len(header.cells) > width and adjacent):
-        return header.cells
+        return [name[:MAX_NAME_CHARACTERS] for name in header.cells]
     if len(header.cells) >= max(2, width / 2) and adjacent and not any(map(_is_value, header.cells)):
         raise UserError(
             f"{path}: line {header.line} names {len(header.cells)} columns, and line {first.line} has {width} values. "
@@ -214,7 +215,7 @@ def _decimal_mark(path: Path, commas: list[tuple[int, str]], separator: str, has
         return ","
     line, cell = commas[0]
     raise UserError(
-        f"{path}, line {line}: the comma in {cell} may mark decimals or thousands. "
+        f"{path}, line {line}: the comma in {cell[:40]} may mark decimals or thousands. "
         "Save the numbers with a decimal point and no thousands mark."
     )
 

@@ -75,6 +75,7 @@ def test_files_as_people_save_them(tmp_path, name):
         ("ax,az\n" + BODY, "needs one column each of ay"),
         ("ax,ay\n0,125,-1,5\n1,5,2,25\n", "decimal commas"),
         ("0,125\n1,5\n", "two channels, or one with a decimal comma"),
+        ("1," + "9" * 999, r"1,9{38} may be two channels"),
         ("ax\tay\n1,234\t5\n2,500\t7\n", "line 2: the comma in 1,234"),
         ("ax,ay\n", "no rows of numbers"),
         (CLEAN.encode("utf-16"), "UTF-16"),
