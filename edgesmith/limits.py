@@ -2,12 +2,13 @@
 
 MIB = 1 << 20
 
-MAX_MODEL_BYTES = 64 * MIB  # A .tflite file, and also its constants taken together.
+MAX_MODEL_BYTES = 64 * MIB  # A .tflite file, and also its constants, counted once for each layer that reads them.
 MAX_TENSOR_BYTES = 32 * MIB
 MAX_ARENA_BYTES = 256 * MIB
 MAX_RANK = 6
 MAX_LAYERS = 5_000
 MAX_TENSORS = 20_000
+MAX_OPERANDS = 60_000  # Inputs of all layers together.
 MAX_SUBGRAPHS = 64
 MAX_NAME_CHARACTERS = 200  # A longer name in a model is cut short.
 MAX_RECORDING_HOURS = 24

@@ -94,7 +94,6 @@ class _File:
         self.model = tflite.Model.GetRootAs(data)
         # Tables can share a vector, so a small file could otherwise make us decode one without end.
         self.items_left = 4 * len(data)
-        self.constant_bytes = 0
 
     def graph(self) -> Graph:
         if self.model.Version() != 3:
@@ -111,6 +110,10 @@ class _File:
         for tensor in (*main.inputs, *main.outputs):
             if not tensor.nbytes:
                 raise _corrupt(f"its input or output '{tensor.name}' holds no values")
+        operands = [tensor for graph in (main, *others) for node in graph.nodes for tensor in node.inputs if tensor]
+        _within(len(operands), limits.MAX_OPERANDS, "inputs to its layers")
+        constant_bytes = sum(tensor.nbytes for tensor in operands if tensor.data is not None)
+        _within(constant_bytes, limits.MAX_MODEL_BYTES, "bytes of constants, counting each use")
         subgraphs = tuple(other.nodes for other in others)
         return Graph(main.nodes, main.inputs, main.outputs, subgraphs=subgraphs, flatbuffer=self.data)
 
@@ -195,10 +198,9 @@ class _File:
         needed = (size + 1) // 2 if dtype is INT4 else size * dtype.itemsize
         if raw.size < needed:
             raise _corrupt(f"tensor '{name}' needs {needed:,} bytes and has {raw.size:,}")
-        self.constant_bytes += needed
-        _within(self.constant_bytes, limits.MAX_MODEL_BYTES, "bytes of constants")
         values: Array = raw[:needed].view(dtype)
         if dtype is INT4:
+            self.spend(needed)
             values = np.stack([values << 4 >> 4, values >> 4], axis=1).ravel()[:size]
         return values.reshape(shape)
 

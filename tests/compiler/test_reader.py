@@ -134,7 +134,8 @@ def test_refuses_a_file_cut_anywhere():
 
 
 @pytest.mark.parametrize(
-    ("limit", "what"), [("MAX_MODEL_BYTES", "bytes"), ("MAX_LAYERS", "layers"), ("MAX_TENSORS", "tensors")]
+    ("limit", "what"),
+    [("MAX_MODEL_BYTES", "bytes"), ("MAX_LAYERS", "layers"), ("MAX_TENSORS", "tensors"), ("MAX_OPERANDS", "layers")],
 )
 def test_refuses_a_model_past_a_limit(monkeypatch, limit, what):
     monkeypatch.setattr(limits, limit, 5)
@@ -142,10 +143,9 @@ def test_refuses_a_model_past_a_limit(monkeypatch, limit, what):
         read_tflite(tangle("int8", 0))
 
 
-def test_counts_a_shared_buffer_for_each_tensor_that_uses_it(monkeypatch):
+def test_counts_shared_weights_once_for_each_use(monkeypatch):
     model = dense()
-    model.constant(np.zeros(4000, np.int8))
-    model.graph.tensors += model.graph.tensors[-1:] * 4
+    model.op("ADD_N", [model.constant(np.zeros(4000, np.int8))] * 3, model.tensor((4000,)))
     monkeypatch.setattr(limits, "MAX_MODEL_BYTES", 10_000)
     with pytest.raises(UserError, match="bytes of constants"):
         read_tflite(pack(model.model))
