@@ -12,7 +12,7 @@ from edgesmith import files
 from edgesmith.compiler.graph import Graph
 from edgesmith.errors import UserError
 from edgesmith.features.spec import FrontEnd
-from edgesmith.limits import MAX_MODEL_BYTES, MIB
+from edgesmith.limits import MAX_MODEL_BYTES, MAX_RANK, MIB
 
 FORMAT_VERSION = 1
 
@@ -152,25 +152,29 @@ class Bundle(_Record):
 
     def check_model(self, graph: Graph) -> None:
         """Refuse a description that does not fit the model, whose `state` is already set."""
+        inputs, outputs = ([tensor.size for tensor in ends] for ends in (graph.visible_inputs, graph.visible_outputs))
+        fits = {}
         if self.signature:
-            field = "signature"
-            inputs, outputs = (
-                [port.size for port in ports] for ports in (self.signature.inputs, self.signature.outputs)
+            ports = self.signature.inputs + self.signature.outputs
+            fits["signature"] = (
+                [port.size for port in self.signature.inputs] == inputs
+                and [port.size for port in self.signature.outputs] == outputs
+                and all(len(port.shape) <= MAX_RANK for port in ports)
             )
         else:
-            field = "front_end" if self.front_end else "normalisation"
-            channels = len(self.normalisation.mean) if self.normalisation else 0
-            inputs = [math.prod(self.front_end.input_shape) if self.front_end else channels]
-            outputs = [len(self.labels) + self.background]
-        for name, described, tensors in [
-            (field, inputs, graph.visible_inputs),
-            ("signature" if self.signature else "labels", outputs, graph.visible_outputs),
-        ]:
-            if described != (sizes := [tensor.size for tensor in tensors]):
-                raise UserError(
-                    f"{self._folder / DESCRIPTION} does not match the model: by its {name} the tensors hold "
-                    f"{described} values, but they hold {sizes}. {_REMEDY}"
-                )
+            fits["labels"] = outputs == [len(self.labels) + self.background]
+        if self.front_end:
+            fits["front_end"] = [tensor.shape for tensor in graph.visible_inputs] == [(1, *self.front_end.input_shape)]
+        if self.normalisation:
+            fits["normalisation"] = inputs == [len(self.normalisation.mean)]
+        if wrong := [field for field in fits if not fits[field]]:
+            shapes = [
+                " and ".join(str(end.shape) for end in ends) for ends in (graph.visible_inputs, graph.visible_outputs)
+            ]
+            raise UserError(
+                f"{self._folder / DESCRIPTION} is wrong at {wrong[0]!r}: the model takes {shapes[0]} and gives "
+                f"{shapes[1]}. {_REMEDY}"
+            )
 
 
 def check_destination(folder: Path) -> None:

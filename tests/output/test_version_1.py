@@ -34,6 +34,8 @@ def test_a_version_1_bundle_opens_and_runs(name, tmp_path):
         ),
         ("vowels", lambda bundle: bundle.update(state=[[9, 9]]), "state"),
         ("keras", lambda bundle: bundle["signature"]["inputs"][0].update(shape=[None, 4]), "signature"),
+        ("speaker", lambda bundle: bundle["front_end"].update(time_first=True), "front_end"),
+        ("keras", lambda bundle: bundle["signature"]["outputs"][0].update(shape=[1] * 70 + [2]), "signature"),
         ("keras", lambda bundle: bundle["labels"].pop(), "labels"),
     ],
 )
