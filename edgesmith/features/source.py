@@ -66,13 +66,13 @@ def listener_files(bundle: Bundle, graph: Graph, name: str = "model") -> dict[st
         "window_floor_db": number(front_end.window_floor_db),
         "mean_share": number(front_end.mean_share),
         "first_bin": first_bin,
-        **{table: table for table in tables},
+        **{table: table if values.size else 0 for table, values in tables.items()},
     }
     labels = len(bundle.labels)
     header = _HEADER.format(name=name, macro=name.upper(), features=front_end.features, labels=labels)
     source = _SOURCE.format(
         name=name,
-        tables="\n\n".join(array(table, values) for table, values in tables.items()),
+        tables="\n\n".join(array(table, values) for table, values in tables.items() if values.size),
         front_end="\n".join(f"        .{field} = {value}," for field, value in fields.items()),
         gate=front_end.gate,
         deviations=number(front_end.gate.deviations),
@@ -103,7 +103,7 @@ def _checked_front_end(bundle: Bundle, graph: Graph) -> FrontEnd:
 
 
 def _tables(front_end: FrontEnd) -> tuple[int, dict[str, Array]]:
-    """The bin where the mel filters start, and each table by its field in EsFrontEndConfig."""
+    """The bin where the mel filters start, and each table by its field, in the order of EsFrontEndConfig."""
     # Samples arrive at full scale 2^31, and untangling the real FFT doubles each bin.
     taper = np.pad(front_end.taper, (0, FFT_SIZE - FRAME_SAMPLES)) * 2.0**-32
     places = np.asarray(front_end.mel_places)
@@ -114,7 +114,7 @@ def _tables(front_end: FrontEnd) -> tuple[int, dict[str, Array]]:
         "twiddles": _turns(np.outer(np.arange(_POINTS // 4), [1, 2, 3]) / _POINTS),
         "turns": _turns(np.arange(1, _POINTS // 2 + 1) / FFT_SIZE),
         "rise": rise,
-        **({"dct": np.asarray(front_end.dct)} if front_end.dct else {}),
+        "dct": np.asarray(front_end.dct),
         "mean": np.asarray(front_end.mean),
         "inverse_deviation": 1 / np.asarray(front_end.deviation),
     }

@@ -9,6 +9,7 @@ from edgesmith.commands.loading import load
 from edgesmith.data.audio import to_pcm
 from edgesmith.features.listener import Decision, Listener
 from edgesmith.features.source import listener_files
+from edgesmith.targets.build import compile_objects
 from edgesmith.targets.emulator import build_image, run_image
 from edgesmith.targets.host import SANITIZERS
 from edgesmith.targets.listening import measure_listening
@@ -93,6 +94,13 @@ def test_it_is_clean_c99_under_the_sanitizers(front, dtype):
         return subprocess.check_output([build_executable(files, flags)], input=SOUND.tobytes())
 
     assert_same_as_predict(front(), dtype, run)
+
+
+@CASES
+def test_it_also_builds_as_cpp(toolchain, front, dtype):
+    bundle = bundle_for(front())
+    compiler = [str(toolchain.tool("g++")), "-x", "c++", "-std=gnu++2a", "-Wall", "-Wextra", "-Werror"]
+    assert len(compile_objects(compiler, listener_files(bundle, graph_for(bundle, dtype)))) == 4
 
 
 def test_the_cost_of_listening(toolchain, tmp_path):
