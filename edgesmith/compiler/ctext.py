@@ -60,7 +60,7 @@ def array(name: str, values: Array, qualifiers: str = "static const") -> str:
 
 
 def runtime_files(*names: str) -> dict[str, str]:
-    """Hand-written files by name, with the headers that they include and each header's .c and .S files."""
+    """Hand-written files by name, with the headers that they include and the sources of each header."""
     folder = resources.files("edgesmith") / "runtime"
     files: dict[str, str] = {}
     pending = list(names)
@@ -68,6 +68,6 @@ def runtime_files(*names: str) -> dict[str, str]:
         if (name := pending.pop()) not in files:
             files[name] = (folder / name).read_text(encoding="utf-8")
             pending += re.findall(r'^#include "(es_\w+\.h)"', files[name], re.MULTILINE)
-            siblings = (name.removesuffix(".h") + suffix for suffix in (".c", ".S"))
+            siblings = (name.removesuffix(".h") + suffix for suffix in (".c", "_mac16.S"))
             pending += [sibling for sibling in siblings if (folder / sibling).is_file()]
     return dict(sorted(files.items()))

@@ -50,10 +50,11 @@ ES_FAST static void widen(const es_conv_layer *layer, const int8_t *input, int32
   }
 }
 
-/* Fills the strip for `rows` by `columns` output pixels, from (row, column) on. */
-ES_INLINE void gather(const es_conv_layer *layer, const int8_t *input, es_half *strip, int32_t row, int32_t rows,
-                      int32_t column, int32_t columns) {
+/* Fills the strip for `rows` by `columns` output pixels, from `pixel` on. */
+ES_INLINE void gather(const es_conv_layer *layer, const int8_t *input, es_half *strip, int32_t pixel, int32_t rows,
+                      int32_t columns) {
   const es_axis *x = &layer->window.x;
+  const int32_t row = pixel / x->outputs, column = pixel % x->outputs;
   const int32_t shares = layer->shares_columns, channels = layer->window.channels;
   const int32_t count = shares ? (columns - 1) * x->stride + x->taps : columns, step = shares ? 1 : x->stride;
   for (int32_t phase = 0; phase < (shares ? 1 : x->taps); phase++) {
@@ -76,50 +77,33 @@ ES_INLINE void gather(const es_conv_layer *layer, const int8_t *input, es_half *
   }
 }
 
-/* Takes `count` filters along the strip, and returns the next filter's weights. */
-ES_FAST static const int8_t *apply(const int8_t *weights, int32_t words, const es_channel *channel, int32_t count,
-                                   const es_pixels *pixels, int8_t *output, es_half *filter) {
-  const int32_t length = pixels->count, step = pixels->output_step;
-  for (const es_channel *end = channel + count; channel != end;) {
-    int32_t done = 1;
-    if (channel->kind == ES_CONSTANT) {
-      const int8_t value = (int8_t)channel->rounding;
-      for (int32_t pixel = 0; pixel < length; pixel++) output[pixel * step] = value;
-      channel++, output++;
-      continue;
-    }
-    if (__builtin_expect(channel->kind == ES_GENERAL, 0)) {
-      es_widen_filter(weights, filter, words);
-      for (int32_t pixel = 0; pixel < length; pixel++) {
-        const es_half *patch = pixels->patches + pixel * pixels->patch_step;
-        output[pixel * step] = es_requantize(channel, es_filter_sum(filter, patch, words));
-      }
-    } else {
-      done = es_filter_run(weights, words, channel, (int32_t)(end - channel), pixels, output, filter);
-    }
-    weights += 4 * words * done, channel += done, output += done;
+ES_FAST static void general_pixels(const es_filters *filters, const es_half *filter) {
+  for (int32_t pixel = 0; pixel < filters->pixels; pixel++) {
+    const int32_t sum = es_filter_sum(filter, filters->patches + pixel * filters->patch_step, filters->words);
+    filters->output[pixel * filters->output_step] = es_requantize(filters->channel, sum);
   }
-  return weights;
 }
 
-ES_FAST void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
-                     int count) {
-  es_half *strip = (es_half *)scratch;
-  const int32_t width = layer->window.x.outputs, filters = layer->filters;
-  const int32_t group = filters / (layer->window.channels / layer->depth);
-  const int8_t *weights = layer->weights, *next = weights;
-  for (int32_t filter = 0, block; filter < filters; filter += block, weights = next) {
-    block = es_min(layer->block, group - filter % group);
-    for (int32_t row = 0; row < count; row += layer->tile_rows) {
-      for (int32_t column = 0; column < width; column += layer->tile_columns) {
-        const int32_t rows = es_min(layer->tile_rows, count - row),
-                      columns = es_min(layer->tile_columns, width - column);
-        const es_pixels pixels = {strip, layer->patch_step, rows * columns, filters};
-        gather(layer, input + filter / group * layer->depth, strip, first + row, rows, column, columns);
-        next = apply(weights, layer->words, layer->channels + filter, block, &pixels,
-                     output + (row * width + column) * filters + filter, strip + layer->strip);
+void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first, int count) {
+  const int32_t width = layer->window.x.outputs, group = layer->filters / (layer->window.channels / layer->depth);
+  es_filters next;
+  next.weights = layer->weights, next.words = layer->words;
+  next.patches = (es_half *)scratch, next.patch_step = layer->patch_step, next.output_step = layer->filters;
+  for (int32_t filter = 0; filter < layer->filters; filter = (int32_t)(next.end - layer->channels)) {
+    const int8_t *const weights = next.weights;
+    next.end = layer->channels + filter + es_min(layer->block, group - filter % group);
+    for (int32_t pixel = 0; pixel < count * width; pixel += next.pixels) {
+      const int32_t rows = es_min(layer->tile_rows, count - pixel / width);
+      const int32_t columns = es_min(layer->tile_columns, width - pixel % width);
+      gather(layer, input + filter / group * layer->depth, next.patches, first * width + pixel, rows, columns);
+      next.weights = weights, next.channel = layer->channels + filter;
+      next.output = output + pixel * layer->filters + filter, next.pixels = rows * columns;
+      for (; next.channel != next.end; next.channel++, next.output++) {
+        es_filter_run(&next, next.patches + layer->strip);
+        if (next.channel == next.end) break;
+        general_pixels(&next, next.patches + layer->strip);
       }
     }
   }
-  es_limit(output, count * width * filters, layer->low, layer->high);
+  es_limit(output, count * width * layer->filters, layer->low, layer->high);
 }

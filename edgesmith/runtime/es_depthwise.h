@@ -3,23 +3,12 @@
 #ifndef ES_DEPTHWISE_H
 #define ES_DEPTHWISE_H
 
-#include "es_channel.h"
+#include "es_loops.h"
 #include "es_window.h"
 
-typedef struct es_depthwise_layer es_depthwise_layer;
-typedef struct es_depthwise_plan es_depthwise_plan;
-
-/* Filters one output row. The layer names the fastest that suits it, so the linker can drop the others. */
-typedef void es_depthwise_row(const es_depthwise_layer *layer, const es_depthwise_plan *plan, const int8_t *input,
-                              int8_t *output);
-
-es_depthwise_row es_depthwise_any;
-es_depthwise_row es_depthwise_fours;           /* Channels in fours, none of them ES_GENERAL, and patches in one run. */
-es_depthwise_row es_depthwise_nine_multiplied; /* Those, and nine taps. */
-es_depthwise_row es_depthwise_nine;            /* Those, and a multiplier of 1. */
-
-struct es_depthwise_layer {
-  es_depthwise_row *row;
+typedef struct {
+  /* The fastest of es_loops.h's that suits the layer, so that the linker can drop the others. NULL if none does. */
+  void (*lanes)(const es_lanes *, const int8_t *);
   es_window window;
   int32_t multiplier; /* Output channels for each input channel. */
   int32_t plane;      /* In 16-bit halves. */
@@ -28,7 +17,7 @@ struct es_depthwise_layer {
   const int8_t *weights;
   const es_channel *channels; /* None is ES_CONSTANT. */
   int32_t input_zero_point, low, high;
-};
+} es_depthwise_layer;
 
 /* Writes `count` rows from row `first` on. The scratch holds a word for each y tap, then the planes. */
 void es_depthwise(const es_depthwise_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,

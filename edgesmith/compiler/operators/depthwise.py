@@ -34,13 +34,13 @@ def depthwise(node: Node) -> Divisible:
     scratch = 4 * y.taps + 4 * plane + 4 * (5 + max(x.stride - x.extent, 0) * y.taps)
 
     if shape.channels % 4 or runs > 1 or GENERAL in filters.kinds:
-        row, each_channel, each_output = "any", 75, 20 + 2.25 * weights[0].size
+        lanes, each_channel, each_output = "NULL", 50, 50 + 2.25 * weights[0].size
     elif shape.taps != 9:
-        row, each_channel, each_output = "fours", 20, 20 + 2.25 * weights[0].size
+        lanes, each_channel, each_output = "es_lanes_of_any_taps", 18, 17 + 2.25 * weights[0].size
     else:
-        row, each_channel, each_output = "nine" if shape.channels == shape.filters else "nine_multiplied", 35, 18
+        lanes, each_channel, each_output = "es_lanes_of_nine_taps" + "_once" * (shape.channels == shape.filters), 33, 18
     fields: dict[str, Field] = {
-        "row": f"es_depthwise_{row}",
+        "lanes": lanes,
         "window": window_fields(shape),
         "multiplier": shape.filters // shape.channels,
         "plane": plane,
