@@ -1,22 +1,17 @@
 """The command line. Each command parses its arguments, calls the function of the same name, and prints the result."""
 
-import json
-import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import edgesmith
-from edgesmith.errors import UserError
+from edgesmith.terminal import reporting, show
 
-_WIDTH_IN_A_PIPE = 160
-_INTERRUPTED, _BROKEN_PIPE = 130, 141  # As a shell reports these signals.
+_reporting, _show = reporting, show
 
 # Plain help appears in half the time that Rich's takes to import.
 app = typer.Typer(
@@ -72,8 +67,8 @@ def train(
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
 ) -> None:
     """Train a classifier on recordings or sequences."""
-    with _reporting():
-        _show(edgesmith.train(data, output, model=model, test=test, background=background, seed=seed))
+    with reporting():
+        show(edgesmith.train(data, output, model=model, test=test, background=background, seed=seed))
 
 
 @app.command()
@@ -84,9 +79,9 @@ def convert(
     labels: Annotated[str | None, Option(metavar="A,B,...", help="The names of the outputs' classes.")] = None,
 ) -> None:
     """Quantize a Keras model to int8, and check the result."""
-    with _reporting():
+    with reporting():
         names = None if labels is None else [label.strip() for label in labels.split(",")]
-        _show(edgesmith.convert(model, calibration, output, labels=names))
+        show(edgesmith.convert(model, calibration, output, labels=names))
 
 
 @app.command()
@@ -98,15 +93,15 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Label recordings or sequences as the chip would."""
-    with _reporting():
-        _show(edgesmith.predict(bundle, files, format=format, on=on), as_json)
+    with reporting():
+        show(edgesmith.predict(bundle, files, format=format, on=on), as_json)
 
 
 @app.command()
 def inspect(model: Model, format: Format = None, as_json: Json = False) -> None:
     """List a model's layers, their costs, and which engine runs them."""
-    with _reporting():
-        _show(edgesmith.inspect(model, format=format), as_json)
+    with reporting():
+        show(edgesmith.inspect(model, format=format), as_json)
 
 
 @app.command()
@@ -118,8 +113,8 @@ def run(
     format: Format = None,
 ) -> None:
     """Run a model on arrays."""
-    with _reporting():
-        _show(edgesmith.run(model, inputs, output, on=on, format=format))
+    with reporting():
+        show(edgesmith.run(model, inputs, output, on=on, format=format))
 
 
 @app.command()
@@ -130,9 +125,9 @@ def verify(
     format: Format = None,
 ) -> None:
     """Check the compiled engine against TFLite Micro, layer by layer."""
-    with _reporting():
+    with reporting():
         result = edgesmith.verify(model, inputs, on=on, format=format)
-        _show(result)
+        show(result)
     raise typer.Exit(0 if result.passed else 1)
 
 
@@ -144,8 +139,8 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Measure a model's instructions, RAM, flash and time."""
-    with _reporting():
-        _show(edgesmith.bench(model, on=on, format=format), as_json)
+    with reporting():
+        show(edgesmith.bench(model, on=on, format=format), as_json)
 
 
 @app.command()
@@ -160,8 +155,8 @@ def export(
     format: Format = None,
 ) -> None:
     """Write an Arduino sketch, an Arduino library or plain C."""
-    with _reporting():
-        _show(edgesmith.export(model, output, form=form, engine=engine, name=name, format=format))
+    with reporting():
+        show(edgesmith.export(model, output, form=form, engine=engine, name=name, format=format))
 
 
 @app.command()
@@ -171,8 +166,8 @@ def upload(
     fqbn: Annotated[str, Option("--fqbn", metavar="FQBN", help="The board's name.")] = "esp32:esp32:esp32",
 ) -> None:
     """Compile a sketch and upload it, with arduino-cli."""
-    with _reporting():
-        _show(edgesmith.upload(sketch, on=on, fqbn=fqbn))
+    with reporting():
+        show(edgesmith.upload(sketch, on=on, fqbn=fqbn))
 
 
 @app.command()
@@ -183,56 +178,15 @@ def record(
     seconds: Annotated[float, Option(metavar="N", help="How long to record.")] = 60,
 ) -> None:
     """Record training audio through a board's own microphone."""
-    with _reporting():
-        _show(edgesmith.record(name, on=on, output=output, seconds=seconds))
+    with reporting():
+        show(edgesmith.record(name, on=on, output=output, seconds=seconds))
 
 
 @app.command()
 def doctor() -> None:
     """List the tools that are present, and how to get the rest."""
-    with _reporting():
-        _show(edgesmith.doctor())
-
-
-def _show(result: Any, as_json: bool = False) -> None:
-    if as_json:
-        text = "".join(f"{json.dumps(record)}\n" for record in result.records())
-    else:
-        from rich.console import Console
-
-        width = None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
-        console = Console(markup=False, emoji=False, highlight=False, width=width)
-        with console.capture() as capture:
-            console.print(result, crop=False)  # A command to copy stays whole.
-        text = "".join(f"{line.rstrip()}\n" for line in capture.get().splitlines())
-    sys.stdout.write(text)
-    sys.stdout.flush()
-
-
-@contextmanager
-def _reporting() -> Iterator[None]:
-    """Anything but a bug in edgesmith ends with one message."""
-    try:
-        yield
-    except UserError as error:
-        _stop(f"Error: {error}")
-    except KeyboardInterrupt:
-        _stop("Interrupted.", _INTERRUPTED)
-    except MemoryError:
-        _stop("Error: this computer ran out of memory. Close other programs, or give less data at a time.")
-    except BrokenPipeError:
-        _stop("Stopped: the program that was reading the output has closed it.", _BROKEN_PIPE)
-    except OSError as error:
-        _stop(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
-
-
-def _stop(message: str, status: int = 1) -> NoReturn:
-    try:
-        sys.stdout.flush()
-    except OSError:  # Python would try again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    print(message, file=sys.stderr)
-    raise typer.Exit(status)
+    with reporting():
+        show(edgesmith.doctor())
 
 
 def main() -> None:

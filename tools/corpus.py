@@ -14,8 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from rich.console import Console
-
 from edgesmith import progress
 from edgesmith.commands.loading import load
 from edgesmith.errors import UserError
@@ -24,9 +22,11 @@ from edgesmith.targets import emulator, estimate, tflm
 from edgesmith.targets.compare import compare, computes_in_float
 from edgesmith.targets.emulator.target import Emulator, Measurement
 from edgesmith.targets.examples import random_inputs
+from edgesmith.terminal import reporting, show
 
 _FLASH_ALLOWANCE = 12 * 1024  # Over the size of the .tflite file.
 _INVOCATIONS = 2
+_WIDTH = 160  # Whatever the terminal's: folded figures are unreadable.
 
 
 @dataclass(frozen=True)
@@ -140,18 +140,14 @@ def report(folder: Path) -> bool:
             results.append(measure(path, peers.get(path.name, {})))
         except UserError as error:
             refusals[path.name] = str(error).removeprefix(f"{path}: ")
-    console = Console(markup=False, emoji=False, highlight=False, width=160)
-    console.print(table(results), "")
-    for line in (*summary(results), *(f"Refused {name}: {reason}" for name, reason in refusals.items())):
-        console.print(line, soft_wrap=True)
+    show(table(results), width=_WIDTH)
+    print("", *summary(results), *(f"Refused {name}: {reason}" for name, reason in refusals.items()), sep="\n")
     expected = all(peers.get(name, {}).get("set", "refuse") == "refuse" for name in refusals)
     return expected and all(result.agreement != "DIFFERS" for result in results)
 
 
 if __name__ == "__main__":
-    try:
+    with reporting():
         if not any(sys.argv[1:]):
             raise UserError("Name a folder of .tflite files: make bench MODELS=DIR.")
         sys.exit(not report(Path(sys.argv[1]).expanduser()))
-    except UserError as error:
-        sys.exit(str(error))

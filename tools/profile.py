@@ -15,6 +15,7 @@ from edgesmith.targets.emulator.image import Image
 from edgesmith.targets.emulator.qemu import PATIENCE, qemu_command
 from edgesmith.targets.emulator.target import Emulator
 from edgesmith.targets.examples import random_inputs
+from edgesmith.terminal import reporting
 
 _EXECUTED = re.compile(rb"\[[0-9a-f]+/([0-9a-f]+)/")
 _DISASSEMBLED = re.compile(r"\s*([0-9a-f]+):\s")
@@ -53,7 +54,8 @@ def main(
     annotate: Annotated[str | None, typer.Option(metavar="FUNCTION", help="Count each of its instructions.")] = None,
     format: str | None = None,
 ) -> None:
-    image, counts = profile(model, format)
+    with reporting():
+        image, counts = profile(model, format)
     if annotate:
         for line in image.read_with("objdump", f"--disassemble={annotate}", "--no-show-raw-insn").splitlines():
             if address := _DISASSEMBLED.match(line):

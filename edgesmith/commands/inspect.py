@@ -10,7 +10,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from edgesmith.commands.loading import Model, load
-from edgesmith.compiler.compile import compile_graph, unsupported
+from edgesmith.compiler.compile import compile_graph, refusal_lines, unsupported
 from edgesmith.compiler.graph import Graph, Node, Tensor
 from edgesmith.compiler.program import Layer
 from edgesmith.errors import UserError
@@ -19,7 +19,6 @@ from edgesmith.firmware.arena import interpreter_arena
 from edgesmith.report.tables import Table
 
 _TITLES = {"compiled": "Compiled", "tflm": "TFLite Micro"}
-_SHOWN = 8  # Layers listed for one reason.
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,8 @@ class Inspection:
             yield from (Text(f"A bundle of kind {bundle.kind}: {bundle.model!r}{labels}."), "")
         yield from (self._edges(), "", self._layers(), "", self._engines(), "")
         for name, engine in self.engines.items():
-            yield from (Text(f"{_TITLES[name]}: {reason}") for reason in self._reasons(engine))
+            reasons = [engine.refusal] if engine.refusal else refusal_lines(self.model.graph, engine.unsupported)
+            yield from (Text(f"{_TITLES[name]}: {reason}") for reason in reasons)
         yield self._verdict()
 
     def _edges(self) -> Table:
@@ -110,17 +110,6 @@ class Inspection:
         columns = ["Engine", "Runs it", "Sketch flash", "Arena", "Fits"]
         limits = f"{chip.FLASH_BYTES:,} bytes of flash and an arena of {chip.ARENA_BYTES:,}"
         return Table(columns, rows, "On a plain ESP32", f"The chip has room for {limits}. Flash is an estimate.")
-
-    def _reasons(self, engine: Support) -> list[str]:
-        layers: dict[tuple[str, str], list[int]] = {}
-        for layer in self.layers:
-            if reason := engine.unsupported.get(layer.node.index):
-                layers.setdefault((layer.node.kind, reason), []).append(layer.node.index)
-        reasons = [
-            f"{kind} (layer {', '.join(map(str, at[:_SHOWN]))}{', ...' * (len(at) > _SHOWN)}): {reason}"
-            for (kind, reason), at in layers.items()
-        ]
-        return [engine.refusal] if engine.refusal else reasons
 
     def _verdict(self) -> Text:
         if self.engines["compiled"].fits:

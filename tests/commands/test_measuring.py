@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from edgesmith.bundle import Port, Signature
+from edgesmith.compiler.costs import CYCLES_PER_INSTRUCTION
 from edgesmith.compiler.reader import read_tflite
 from edgesmith.targets import tflm as wheel
 from edgesmith.targets.estimate import esp32_milliseconds
@@ -121,8 +122,8 @@ def test_bench_labels_its_estimate(toolchain, bundle):
 
 
 def test_the_estimate_charges_for_weights_that_outgrow_the_cache():
-    assert esp32_milliseconds(240_000, 20_000, 15_000) == pytest.approx(1.7)
-    assert esp32_milliseconds(240_000, 70_000, 60_000) == pytest.approx(1.7 + 2)
+    assert esp32_milliseconds(240_000, 20_000, 15_000) == pytest.approx(CYCLES_PER_INSTRUCTION)
+    assert esp32_milliseconds(240_000, 70_000, 60_000) == pytest.approx(CYCLES_PER_INSTRUCTION + 2)
 
 
 def test_missing_tools_get_their_install_commands(model, tmp_path, monkeypatch):

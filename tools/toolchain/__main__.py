@@ -13,6 +13,7 @@ from edgesmith import progress
 from edgesmith.errors import UserError
 from edgesmith.targets.emulator.qemu import find_qemu
 from edgesmith.targets.emulator.toolchain import kit_folder
+from edgesmith.terminal import reporting
 from tools.toolchain.compiler import install_compiler
 from tools.toolchain.debian import Suite
 from tools.toolchain.libraries import install_libraries
@@ -76,16 +77,16 @@ def _check_system() -> None:
 
 
 def main() -> None:
-    try:
-        build(kit_folder())
+    with reporting():
+        try:
+            build(kit_folder())
+        except subprocess.CalledProcessError as error:
+            raise UserError(
+                f"{error.cmd[0]} failed, as shown above. The toolchain needs an up-to-date Debian 12 (its "
+                "debian-archive-keyring above all), and access to Debian's packages and pip's."
+            ) from error
         print(f"The toolchain is in {kit_folder()}")
         find_qemu()
-    except (UserError, OSError) as error:
-        sys.exit(str(error))
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"{error.cmd[0]} failed, as shown above. The toolchain needs Debian 12 and access to its packages.")
-    except KeyboardInterrupt:
-        sys.exit("Interrupted.")
 
 
 if __name__ == "__main__":
