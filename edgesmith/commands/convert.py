@@ -135,6 +135,11 @@ def _warnings(
 
 def _loss(culprit: diagnosis.Culprit) -> str:
     span = f"256 levels to cover {culprit.low:.3g} to {culprit.high:.3g}"
+    if not culprit.dominates:
+        return (
+            f"int8 loses accuracy a little at a time, and half of the error is there by layer {culprit.name!r}. "
+            "Check that the calibration data is real and scaled as the training data was, or try fewer, wider layers."
+        )
     if culprit.is_input:
         return (
             f"int8 loses accuracy, mostly at input {culprit.name!r}, which has {span}. Remove outliers from the "

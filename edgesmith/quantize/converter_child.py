@@ -31,7 +31,7 @@ def to_int8(calibrated: bytes, keep_float: list[str]) -> bytes:
 
 
 if __name__ == "__main__":
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # The converter prints to both.
     os.environ.update(CUDA_VISIBLE_DEVICES="-1", TF_CPP_MIN_LOG_LEVEL="3", TF_ENABLE_ONEDNN_OPTS="0")
     # TensorFlow imports these if it can. They are not needed here, and would double the wait.
@@ -39,8 +39,8 @@ if __name__ == "__main__":
     import tensorflow as tf
     from tensorflow.lite.python.convert import mlir_quantize
 
-    while sys.stdin.buffer.peek():
-        name, *arguments = pickle.load(sys.stdin.buffer)
+    while requests.peek():
+        name, *arguments = pickle.load(requests)
         try:
             sign, answer = b"+", globals()[name](*arguments)
         except Exception as error:

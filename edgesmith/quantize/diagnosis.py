@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from edgesmith.quantize.examples import Steps, dequantize, kept_steps, quantize,
 
 _TOLERATED_ERROR = 0.1
 _TOLERATED_CHANGES = 0.02
+_LARGE_SHARE = 0.25
 _TOSS_UP = 0.05  # A difference in probability that nobody acts on.
 _KERAS_EXAMPLES = 4
 _FLOAT_TOLERANCE = 0.01  # Of an output's largest value: far more than rounding, and less than any real difference.
@@ -34,6 +36,7 @@ class Agreement:
 class Culprit:
     name: str
     is_input: bool
+    dominates: bool  # Otherwise this is only where the error passes half of its final size.
     low: float
     high: float
 
@@ -53,20 +56,23 @@ def blame(converted: Converted, steps: Steps, output: int) -> Culprit:
     def error(model: bytes, steps: Steps = steps) -> float:
         return _agreement(exact, _results(converted, model, steps)[output]).error
 
-    half = error(converted.int8) / 2
+    total = error(converted.int8) or 1
     for at, tensor in enumerate(read_tflite(converted.int8).inputs[: len(steps.inputs)]):
         inputs = list(steps.inputs)
         inputs[at] = dequantize(tensor, quantize(tensor, inputs[at]))
-        if error(converted.float32, replace(steps, inputs=inputs)) >= half:
-            return Culprit(converted.signature.inputs[at].name, True, *converted.ranges[tensor.name])
+        if error(converted.float32, replace(steps, inputs=inputs)) >= total / 2:
+            return Culprit(converted.signature.inputs[at].name, True, True, *converted.ranges[tensor.name])
     calibrated, names = conversion.annotated(converted.float32, converted.ranges)
     results = [flatbuffer.name(operator.outputs[0]) for operator in flatbuffer.Flatbuffer(calibrated).operators]
 
-    def shows_loss(last: int) -> bool:
-        return error(converter.to_int8(calibrated, keep_float=results[last + 1 :])) >= half
+    @cache
+    def error_up_to(last: int) -> float:
+        return error(converter.to_int8(calibrated, keep_float=results[last + 1 :])) if last >= 0 else 0
 
-    name = names[results[bisect_left(range(len(results) - 1), True, key=shows_loss)]]
-    return Culprit(flatbuffer.layer_of(name), False, *converted.ranges.get(name, (0, 0)))
+    last = bisect_left(range(len(results) - 1), True, key=lambda last: error_up_to(last) >= total / 2)
+    name = names[results[last]]
+    share = (error_up_to(last) - error_up_to(last - 1)) / total
+    return Culprit(flatbuffer.layer_of(name), False, share >= _LARGE_SHARE, *converted.ranges.get(name, (0, 0)))
 
 
 def matches_keras(network: Any, converted: Converted, arrays: Sequence[Array]) -> bool:

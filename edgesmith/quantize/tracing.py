@@ -26,7 +26,7 @@ class Traced:
 
     def layers_in(self, text: str) -> list[Any]:
         """The layers that a tensor's name or a message from the converter mentions, last computed first."""
-        numbers = {int(number) for number in re.findall(r"\bL(\d+)/", text)}
+        numbers = {int(number) for number in re.findall(r'(?:^|[;"])L(\d+)/', text)}
         return [self.layers[number] for number in sorted(numbers, reverse=True)]
 
 
@@ -173,14 +173,17 @@ def _frozen_call(layer: Any, args: Any, kwargs: Any) -> Any:
     variables = getattr(layer, "weights", [])
     with tf.init_scope():
         weights = [variable.numpy() for variable in variables]
+    name, layer.name = layer.name, "layer"  # TensorFlow allows fewer characters in a name than Keras does.
     try:
         with keras.StatelessScope([(at, tf.constant(value)) for at, value in zip(variables, weights, strict=True)]):
             return rewrites.call(layer, *args, **kwargs)
     except Exception as error:  # A layer can raise anything.
         raise UserError(
-            f"Layer {layer.name!r} ({type(layer).__name__}) does not run on one example of the calibration data's "
+            f"Layer {name!r} ({type(layer).__name__}) does not run on one example of the calibration data's "
             f"shape: {summary(error)}"
         ) from error
+    finally:
+        layer.name = name
 
 
 def _wrap(layer: Any, tensors: Any, per_step: bool = False) -> Any:

@@ -1,0 +1,138 @@
+"""`edgesmith convert`, and `run` on what it writes."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import edgesmith
+from edgesmith.quantize.keras_file import load_model
+from tests.support.cli import refusal
+from tests.support.keras_models import assert_close, build, examples, in_keras, keras
+from tests.support.keras_models import layers as L
+
+
+def convert(folder, model, arrays, **options):
+    model.save(folder / "model.keras")
+    np.savez(folder / "x.npz", *arrays)
+    return edgesmith.convert(folder / "model.keras", folder / "x.npz", folder / "bundle", **options)
+
+
+def test_the_command_says_nothing_of_tensorflow_and_its_bundle_runs(tmp_path):
+    model = build((None, 3), lambda: [L.Masking(), L.LSTM(4), L.Dense(2, "softmax")])
+    model.save(tmp_path / "my model.keras")
+    [x] = examples(model)
+    x[::2, 3:] = 0
+    np.save(tmp_path / "x.npy", x)
+    command = ["convert", "my model.keras", "--calibration", "x.npy", "-o", "bundle", "--labels", "no, yes"]
+    done = subprocess.run(
+        [sys.executable, "-c", "from edgesmith.cli import main; main()", *command],
+        cwd=tmp_path,
+        env={name: value for name, value in os.environ.items() if not name.startswith("TF_")},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert all(line.endswith("...") for line in done.stderr.splitlines()), done.stderr
+    assert "one time step" in done.stdout
+    assert "loses" not in done.stdout
+    assert_close(edgesmith.run(tmp_path / "bundle", x).outputs, in_keras(model, [x]), 0.03)
+
+
+def test_several_inputs_and_outputs_keep_their_order_and_shapes(tmp_path):
+    z, a = keras.Input((3, 2), name="z"), keras.Input((4,), name="a")
+    model = keras.Model([z, a], [L.Dense(5)(z), L.Dense(1)(L.Concatenate()([L.Flatten()(z), a]))])
+    arrays = examples(model)
+    model.save(tmp_path / "model.keras")
+    np.savez(tmp_path / "x.npz", a=arrays[1], z=arrays[0])
+    result = edgesmith.convert(tmp_path / "model.keras", tmp_path / "x.npz", tmp_path / "bundle")
+    assert not result.findings.warnings
+    for format, share in (("int8", 0.03), ("float32", 1e-5)):
+        assert_close(edgesmith.run(tmp_path / "bundle", arrays, format=format).outputs, in_keras(model, arrays), share)
+
+
+def test_an_elman_bundle_runs_in_a_q_format(tmp_path):
+    model = build((None, 3), lambda: [L.SimpleRNN(4), L.Dropout(0.1), L.Dense(2)])
+    arrays = examples(model)
+    convert(tmp_path, model, arrays)
+    assert_close(edgesmith.run(tmp_path / "bundle", arrays, format="Q8.8").outputs, in_keras(model, arrays), 0.03)
+
+
+@pytest.mark.parametrize("name", ["mlperf_resnet", "mlperf_sww", "tinymaix_mnist_dw"])
+def test_the_corpus_converts_and_both_engines_agree(name, corpus, tflm, tmp_path):
+    model = load_model(corpus / f"{name}.h5")
+    x = np.abs(examples(model)[0])
+    np.save(tmp_path / "x.npy", x)
+    edgesmith.convert(corpus / f"{name}.h5", tmp_path / "x.npy", tmp_path / "bundle")
+    [ours], [theirs] = (edgesmith.run(tmp_path / "bundle", x, on=on).outputs for on in ("host", "tflm"))
+    np.testing.assert_array_equal(ours, theirs)
+    assert_close([ours], in_keras(model, [x]), 0.1)
+
+
+@pytest.mark.parametrize("culprit", range(3))
+def test_the_layer_that_loses_the_accuracy_is_named(culprit, tmp_path):
+    """One channel of one layer is huge, and the next layer ignores it: the float model is none the worse."""
+    model = build((8,), lambda: [L.Dense(8, "relu" if at < 3 else None, name=f"d{at}") for at in range(4)])
+    weights = model.get_weights()
+    weights[2 * culprit + 1][0] = 1000
+    weights[2 * culprit + 2][0] = 0
+    model.set_weights(weights)
+    [warning] = convert(tmp_path, model, examples(model)).findings.warnings
+    assert f"layer 'd{culprit}'" in warning
+
+
+def test_the_last_layer_of_a_recurrent_model_can_be_the_one(tmp_path):
+    model = build((None, 3), lambda: [L.LSTM(4), L.Dense(2, name="head")])
+    model.get_layer("head").bias.assign([0, 500])
+    [warning] = convert(tmp_path, model, examples(model)).findings.warnings
+    assert "layer 'head'" in warning
+
+
+def test_no_layer_is_blamed_for_an_error_that_all_share(tmp_path):
+    model = build((16,), lambda: [L.Dense(16, kernel_initializer="orthogonal") for _ in range(60)])
+    [warning] = convert(tmp_path, model, examples(model, 100)).findings.warnings
+    assert "a little at a time" in warning
+
+
+def test_an_input_with_unequal_channels_is_blamed(tmp_path):
+    model = build((2,), lambda: [L.Normalization(mean=[0, 0], variance=[1e6, 1]), L.Dense(2)])
+    [warning] = convert(tmp_path, model, [examples(model)[0] * [1000, 1]]).findings.warnings
+    assert "at input 'x'" in warning
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "model.keras"
+    build((4, 3, 1), lambda: [L.Flatten(), L.Dense(2)]).save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (np.ones((5, 4, 3)), "Add the channel axis"),
+        (np.ones((4, 3, 1)), "looks like one example"),
+        (np.ones((5, 1, 4, 3)), "channels last"),
+        (np.ones((5, 12)), "shape (examples, 4, 3, 1)"),
+        (np.ones(()), "shape (examples, 4, 3, 1)"),
+        (np.ones((0, 4, 3, 1)), "at least one example"),
+        (np.zeros((5, 4, 3, 1)), "all zeros"),
+        (np.ones((3, 4, 3, 1)) * np.array([1, 1, np.nan])[:, None, None, None], "example 2"),
+        (np.full((5, 4, 3, 1), 1e300), "NaN or infinite"),
+        (np.full((5, 4, 3, 1), "1"), "real numbers"),
+        (np.array([{}]), "Python objects"),
+    ],
+)
+def test_bad_calibration_data_gets_one_message_and_no_bundle(x, message, saved, tmp_path):
+    np.save(tmp_path / "x.npy", x)
+    said = refusal("convert", saved, "--calibration", tmp_path / "x.npy", "-o", tmp_path / "bundle")
+    assert message in " ".join(said.split())
+    assert not (tmp_path / "bundle").exists()
+
+
+def test_labels_must_match_the_output(saved, tmp_path):
+    np.save(tmp_path / "x.npy", np.ones((5, 4, 3, 1)))
+    with pytest.raises(edgesmith.UserError, match="needs 2 different"):
+        edgesmith.convert(saved, tmp_path / "x.npy", tmp_path / "bundle", labels=["a", "b", "c"])

@@ -1,0 +1,50 @@
+"""Small Keras models with random weights, and ways to run what they convert to."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.quantize import interpreter
+from edgesmith.quantize.examples import to_examples, to_steps
+from edgesmith.quantize.tensorflow import keras
+
+layers = keras.layers
+
+
+def build(shape, make):
+    """`make` gives a list of layers, or takes the input and gives the outputs. Biases are not left at zero."""
+    keras.utils.set_random_seed(0)
+    start = keras.Input(shape, name="x")
+    model = keras.Model(start, make(start)) if make.__code__.co_argcount else keras.Sequential([start, *make()])
+    random = np.random.default_rng(0)
+    for weight in model.weights:
+        if weight.name in ("bias", "beta", "moving_mean"):
+            weight.assign(weight.numpy() + random.normal(0, 0.2, weight.shape))
+    return model
+
+
+def examples(model, count=24, steps=6):
+    random = np.random.default_rng(1)
+    shapes = [[size or steps for size in tensor.shape[1:]] for tensor in model.inputs]
+    return [random.normal(size=(count, *shape)).astype(np.float32) for shape in shapes]
+
+
+def in_keras(model, arrays):
+    return [np.asarray(y) for y in keras.tree.flatten(model(arrays if len(arrays) > 1 else arrays[0], training=False))]
+
+
+def in_litert(converted, model, arrays):
+    steps = to_steps(converted.signature, arrays)
+    return to_examples(converted.signature, steps, interpreter.outputs(model, converted.state, steps))
+
+
+def graph(converted):
+    return replace(read_tflite(converted.int8), state=converted.state)
+
+
+def assert_close(got, wanted, share):
+    """Within `share` of each output's largest value."""
+    for ours, theirs in zip(got, wanted, strict=True):
+        assert ours.shape == theirs.shape
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=share * np.abs(theirs).max())
