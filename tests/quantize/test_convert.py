@@ -91,7 +91,7 @@ def test_the_last_layer_of_a_recurrent_model_can_be_the_one(tmp_path):
 
 
 def test_no_layer_is_blamed_for_an_error_that_all_share(tmp_path):
-    model = build((16,), lambda: [L.Dense(16, kernel_initializer="orthogonal") for _ in range(60)])
+    model = build((16,), lambda: [L.Dense(16, kernel_initializer="orthogonal") for _ in range(110)])
     [warning] = convert(tmp_path, model, examples(model, 100)).findings.warnings
     assert "a little at a time" in warning
 
