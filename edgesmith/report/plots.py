@@ -186,10 +186,10 @@ def memory_plan(program: Program, title: str = "Memory plan") -> Plot:
             for left, right in [(block.first - 0.5, block.last + 0.5)]
             for bottom, top in [(block.offset, block.offset + block.size)]
         ]
-        outline = 0.8 if len(program.layers) <= 100 else 0  # Outlines would hide the thin blocks of a deep model.
-        axes.add_collection(PolyCollection(corners, facecolor=colour, edgecolor="white", linewidth=outline, alpha=0.8))
+        outline = 0.5 if len(program.layers) <= 100 else 0  # Outlines would hide the thin blocks of a deep model.
+        axes.add_collection(PolyCollection(corners, facecolor=colour, edgecolor="0.2", linewidth=outline, alpha=0.7))
         if corners:
-            handles.append(Patch(color=colour, alpha=0.8))
+            handles.append(Patch(color=colour, alpha=0.7))
             names.append(name)
     handles.append(axes.axhline(program.arena_bytes, color="black", linestyle="--", linewidth=1))
     names.append(f"Arena: {program.arena_bytes:,} B")
