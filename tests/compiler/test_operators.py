@@ -69,6 +69,15 @@ def test_sums_round_exactly_on_and_beside_a_tie(request, tflm, target):
     assert_exact(model.build(*outputs), engine(request, target), [np.zeros((1, 1, 1, 1, 1), np.int8)])
 
 
+@pytest.mark.parametrize("kind", ["HARD_SWISH", "LOGISTIC", "TANH", "RELU6"])
+def test_tables_are_exact_at_the_scales_of_a_dead_or_exploding_layer(tflm, kind):
+    model, outputs = Builder(), []
+    for scale, gain in itertools.product(np.geomspace(1e-8, 100, 30), (0.6, 3000)):
+        x = model.input((256,), "int8", scale, 5)
+        outputs.append(model.op(kind, [x], model.tensor((256,), "int8", scale * gain, -128)))
+    assert_exact(model.build(*outputs), Host, [np.arange(-128, 128, dtype=np.int8)[None]] * len(outputs))
+
+
 def test_rsqrt_is_exact_for_every_input(tflm):
     model = Builder()
     x = model.input((256,), "int8", 0.37, -128)
@@ -112,6 +121,14 @@ def test_softmax_of_a_long_flat_row_gives_zeros_where_tflite_micro_aborts():
         "SOFTMAX", [model.input((1, 9000), "int8", 0.1)], model.tensor((1, 9000), "int8", 2**-8, -128), beta=1.0
     )
     assert (run(model.build(y), np.zeros((1, 9000), np.int8))[0] == -128).all()
+
+
+def test_space_to_batch_pads_with_the_zero_point():
+    model = Builder()
+    inputs = [model.input((1, 5, 1), "int8", 0.1, -9), model.constant([3]), model.constant([[2, 2]])]
+    y = model.op("SPACE_TO_BATCH_ND", inputs, model.tensor((3, 3, 1), "int8", 0.1, -9))
+    (batches,) = run(model.build(y), np.arange(5, dtype=np.int8).reshape(1, 5, 1))
+    assert batches[..., 0].tolist() == [[-9, 1, 4], [-9, 2, -9], [0, 3, -9]]
 
 
 def test_shape_arithmetic_and_adjacent_slices_cost_nothing():

@@ -65,7 +65,7 @@ def test_every_operator_refuses_an_output_that_is_too_small(dtype, change):
         ("SPLIT_V", [[5], 1], (2, 5), {}, "do not add up"),
         ("UNPACK", [], (4,), {"axis": 0}, "do not add up"),
         ("CONCATENATION", [], (2, 4), {"axis": 7}, "no axis 7"),
-        ("RESHAPE", [[-1]], (1,), {}, "is a shape dynamic"),
+        ("RESHAPE", [[-1]], (1,), {}, "batch_size=1"),
         ("SOFTMAX", [], (2, 4), {"beta": 1.0}, "needs the scale 1/256"),
         ("SOFTMAX", [], (2, 4), {"beta": float("nan")}, "beta"),
         ("LEAKY_RELU", [], (2, 4), {"alpha": float("inf")}, "fixed point cannot hold"),

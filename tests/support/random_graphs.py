@@ -233,6 +233,7 @@ class RandomModel(Builder):
         scale = x.scale and (x.scale**2 * self.magnitude(30, 300))
         squares = self.op("SQUARED_DIFFERENCE", [x, mean], self.tensor(x.shape, x.dtype, scale, -128))
         if not self.quantized:
+            squares = self.op("SQUARE", [squares], self.result(x.shape))
             squares = self.op("ADD", [squares, self.constant(np.float32(0.5))], self.result(x.shape))
         return self.op("RSQRT", [squares], self.result(x.shape, scale and scale**-0.5 * self.magnitude(0.001, 0.01)))
 
@@ -302,6 +303,24 @@ class RandomModel(Builder):
         if self.chance(0.3):
             return self.op("PADV2", [*inputs, self.constant(self.values((1,), x.dtype), x.scale, x.zero_point)], y)
         return self.op("PAD", inputs, y)
+
+    def fill(self, x):
+        value = self.constant(self.values((), x.dtype), x.scale, x.zero_point)
+        return self.binary("ADD", x, self.op("FILL", [self.constant(x.shape), value], self.like(x, x.shape)))
+
+    def interleave(self, x):
+        x = self.ranked(x, max(3, len(x.shape)))
+        count, *sizes, channels = x.shape
+        block = np.array([self.pick(1, 2, 2, 3, 4) for _ in sizes])
+        before = self.rng.integers(0, 4, len(sizes))
+        margins = np.stack([before, -(before + sizes) % block], axis=1)
+        operands = [self.constant(block.tolist()), self.constant(margins.tolist())]
+        padded = self.like(x, (count, *margins.sum(axis=1) + sizes, channels))
+        batches = self.like(x, (count * block.prod(), *padded.shape[1:-1] // block, channels))
+        # Left to pad by itself, TFLite Micro's operator takes a value that it never set.
+        self.op("PAD", [x, self.constant([[0, 0], *margins.tolist(), [0, 0]])], padded)
+        self.op("SPACE_TO_BATCH_ND", [padded, operands[0], self.constant((0 * margins).tolist())], batches)
+        return self.op("BATCH_TO_SPACE_ND", [batches, *operands], self.like(x, x.shape))
 
     def concatenate(self, x):
         axis = self.axis(len(x.shape))
@@ -434,6 +453,8 @@ LAYERS = {
     "SQUEEZE": RandomModel.expand_and_squeeze,
     "TRANSPOSE": RandomModel.transpose,
     "PAD": RandomModel.pad,
+    "FILL": RandomModel.fill,
+    "SPACE_TO_BATCH_ND": RandomModel.interleave,
     "CONCATENATION": RandomModel.concatenate,
     "SPLIT": RandomModel.split,
     "SPLIT_V": RandomModel.split_v,
@@ -444,7 +465,9 @@ LAYERS = {
     "UNIDIRECTIONAL_SEQUENCE_LSTM": RandomModel.lstm,
     "READ_VARIABLE": RandomModel.remember,
 }
-LEFT_OUT = {"int16": {"REDUCE_MAX", "HARD_SWISH", "RSQRT"}}  # One engine or the other lacks these.
+LEFT_OUT = {
+    "int16": {"REDUCE_MAX", "HARD_SWISH", "RSQRT", "FILL", "SPACE_TO_BATCH_ND"}
+}  # One engine or the other lacks these.
 
 
 def kinds(dtype):

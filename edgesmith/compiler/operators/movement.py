@@ -1,62 +1,27 @@
 """Operators that move values and compute none. Each is a NumPy view, which is free where its bytes are adjacent."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
 
 from edgesmith.compiler.calls import (
-    Call,
-    Count,
-    Divisible,
-    Field,
-    First,
     Folded,
-    In,
     Lowered,
-    Out,
-    RingRows,
-    Struct,
-    Unsupported,
-    Variant,
     View,
-    Window,
     require,
 )
+from edgesmith.compiler.copies import Select, copy_between, region, require_alike, reshaped
 from edgesmith.compiler.geometry import operands
-from edgesmith.compiler.graph import Array, Node, Tensor
-from edgesmith.compiler.nests import layout, loops, nest, offset
+from edgesmith.compiler.graph import Node, Tensor
+from edgesmith.compiler.nests import layout, offset
 from edgesmith.compiler.operands import MAX_FOLDED, axis_of, integers, known, present
 from edgesmith.compiler.registry import operator
-
-Select = Callable[[Array], Array]
-
-
-def _copy(output: Tensor, to: Select, source: Tensor, of: Select) -> Call:
-    whole_out, whole_in = layout(output), layout(source)
-    target, part = to(whole_out), of(whole_in)
-    ends = Out(output, offset(target, whole_out)), In(source, offset(part, whole_in))
-    levels, run = loops(target, part), part.itemsize
-    if levels and levels[-1][1:3] == (run, run):
-        run *= levels.pop()[0]
-    if not levels:
-        return Call("es_copy", "es_copy.h", (*ends, run))
-    levels.sort(key=lambda level: level[0])  # The order is free, and the innermost loop is the cheap one.
-    if len(levels) == 1:
-        rows, to_step, from_step, _ = levels[0]
-        return Call("es_copy_rows", "es_move.h", (*ends, rows, run, to_step, from_step))
-    return Call("es_move", "es_move.h", (Struct("es_move_layer", {"nest": nest(levels), "bytes": run}), *ends))
-
-
-def _require_alike(output: Tensor, *sources: Tensor) -> None:
-    require(output.nbytes, "it has an empty tensor")
-    require(all(source.dtype == output.dtype for source in sources), "its inputs and outputs differ in type")
 
 
 def _take(output: Tensor, source: Tensor, select: Select) -> Lowered:
     """The output is a part of the source. Their shapes may differ by axes of length one."""
-    _require_alike(output, source)
+    require_alike(output, source)
     whole = layout(source)
     part = select(whole)
     require(part.squeeze().shape == layout(output).squeeze().shape, "its output has the wrong shape")
@@ -64,19 +29,11 @@ def _take(output: Tensor, source: Tensor, select: Select) -> Lowered:
         return Folded(output, select(values).reshape(output.shape))
     if part.flags.c_contiguous:
         return View(output, source, offset(part, whole))
-    return _copy(output, lambda array: array.reshape(part.shape), source, select)
+    return copy_between(output, lambda array: array.reshape(part.shape), source, select)
 
 
 def _between(axis: int, start: int, length: int) -> Select:
-    return _region([slice(None)] * axis + [slice(start, start + length)])
-
-
-def _region(slices: Sequence[slice]) -> Select:
-    return lambda array: array[tuple(slices)] if slices else array
-
-
-def _reshaped(shape: tuple[int, ...]) -> Select:
-    return lambda array: array.reshape(shape)
+    return region([slice(None)] * axis + [slice(start, start + length)])
 
 
 def _cut(source: Tensor, axis: int, lengths: Sequence[int], outputs: Sequence[Tensor]) -> list[Lowered]:
@@ -88,7 +45,7 @@ def _cut(source: Tensor, axis: int, lengths: Sequence[int], outputs: Sequence[Te
 
 def _join(output: Tensor, axis: int, sources: Sequence[Tensor], shapes: Sequence[tuple[int, ...]]) -> list[Lowered]:
     """Each source is taken to have its shape in `shapes`."""
-    _require_alike(output, *sources)
+    require_alike(output, *sources)
     before, after = output.shape[:axis], output.shape[axis + 1 :]
     fits = all(len(shape) == len(output.shape) and shape == (*before, shape[axis], *after) for shape in shapes)
     require(fits and sum(shape[axis] for shape in shapes) == output.shape[axis], "its inputs do not fit its output")
@@ -99,7 +56,7 @@ def _join(output: Tensor, axis: int, sources: Sequence[Tensor], shapes: Sequence
         return [View(output, sources[0])]
     starts = accumulate((shape[axis] for shape in shapes), initial=0)
     return [
-        _copy(output, _between(axis, start, shape[axis]), source, _reshaped(shape))
+        copy_between(output, _between(axis, start, shape[axis]), source, reshaped(shape))
         for source, shape, start in zip(sources, shapes, starts, strict=False)
         if source.size
     ]
@@ -109,8 +66,9 @@ def _join(output: Tensor, axis: int, sources: Sequence[Tensor], shapes: Sequence
 def reshape(node: Node) -> Lowered:
     """The output's stored shape decides, as it does in TFLite Micro."""
     (source,), output = operands(node, 1, optional=1)
-    require(source.size == output.size, "its output's size differs from its input's; is a shape dynamic?")
-    return _take(output, source, _reshaped(output.shape))
+    reason = "its output's shape is dynamic or wrong; convert the model again with `edgesmith convert` or batch_size=1"
+    require(source.size == output.size, reason)
+    return _take(output, source, reshaped(output.shape))
 
 
 @operator("TRANSPOSE")
@@ -129,7 +87,7 @@ def slice_(node: Node) -> Lowered:
         stop = length if count == -1 else start + count
         require(0 <= start < stop <= length, "it reaches outside its input")
         slices.append(slice(start, stop))
-    return _take(output, source, _region(slices))
+    return _take(output, source, region(slices))
 
 
 @operator("STRIDED_SLICE")
@@ -153,7 +111,7 @@ def strided_slice(node: Node) -> Lowered:
             slices.append(slice(start, start + 1 or None))
         else:
             slices.append(slice(None if from_start else start, None if to_end else stop, step))
-    return _take(output, source, _region(slices))
+    return _take(output, source, region(slices))
 
 
 @operator("SPLIT")
@@ -190,47 +148,3 @@ def concatenate(node: Node) -> list[Lowered]:
     alike = all((x.scales, x.zero_points) == (output.scales, output.zero_points) for x in sources)
     require(alike or output.dtype.itemsize > 1, "its inputs are not quantized as its output is")
     return _join(output, axis, sources, [x.shape for x in sources])
-
-
-def _word_of(value: Array) -> int:
-    """The value, repeated to fill four bytes."""
-    require(value.itemsize <= 4, f"it fills with {value.dtype}")
-    return int.from_bytes(value.tobytes() * (4 // value.itemsize), "little")
-
-
-@operator("PAD", "PADV2")
-def pad(node: Node) -> list[Lowered]:
-    (source, paddings), output = operands(node, 2, optional=1)
-    _require_alike(output, source)
-    amounts = integers(paddings, 2 * len(source.shape))
-    before, after = amounts[::2], amounts[1::2]
-    fits = min(amounts) >= 0 and output.shape == tuple(map(sum, zip(before, source.shape, after, strict=True)))
-    require(fits, "its output has the wrong shape")
-    value = np.array(output.zero_point if output.dtype.itemsize == 1 else 0).astype(output.dtype)
-    if len(node.inputs) == 3 and (given := node.inputs[2]) is not None:
-        if (data := known(given)) is None or given.size != 1 or given.dtype != output.dtype:
-            raise Unsupported("the value that it pads with is not one constant of its input's type")
-        value = data
-    if not any(amounts):
-        return [View(output, source)]
-    if len(source.shape) >= 3 and output.shape[0] == 1 and source.shape[3:] == output.shape[3:]:
-        return [_border(source, output, before[1], before[2], _word_of(value))]
-    inside = _region([slice(start, start + length) for start, length in zip(before, source.shape, strict=True)])
-    fill = Call("es_fill", "es_copy.h", (Out(output), _word_of(value), output.nbytes))
-    return [fill, _copy(output, inside, source, _reshaped(source.shape))]
-
-
-def _border(source: Tensor, output: Tensor, top: int, left: int, pattern: int) -> Divisible:
-    """Padding around one image, row by row, so that it does not hold up a chain of streamed layers."""
-    pixel = math.prod(source.shape[3:]) * source.dtype.itemsize
-    fields: dict[str, Field] = {
-        "top": top,
-        "rows": source.shape[1],
-        "left": left * pixel,
-        "row_bytes": source.shape[2] * pixel,
-        "right": (output.shape[2] - source.shape[2] - left) * pixel,
-        "pattern": pattern,
-    }
-    arguments = (Struct("es_border_layer", fields), In(source), Out(output), First(), Count(), RingRows())
-    variant = Variant(lambda: Call("es_border", "es_move.h", arguments), instructions=2 * output.nbytes)
-    return Divisible((source,), output, output.shape[1], lambda _: [variant], Window(source.shape[1], 1, top, 1))

@@ -36,12 +36,11 @@ def softmax(node: Node) -> Call:
     bits = 8 * output.dtype.itemsize
     _require_output(output, bits, -(2 ** (bits - 1)))
     factor = beta * source.scale * 2**26  # To Q5.26.
-    require(factor > 1, "its input's scale is too small")
     distances = np.arange(256)
     exponentials = np.where(distances == 0, curves.ONE, 0)
     if factor < 2**30:  # Past that, a single step is too far to count.
         scale = Scale.of(factor)
-        near = distances[: (31 << 26 >> scale.shift) + 1]
+        near = distances[: (31 << 26 >> max(scale.shift, 0)) + 1]
         exponentials[near] = curves.exp_of_negative(scale.apply(-near), integer_bits=5)
     farthest = min(255, int(np.count_nonzero(exponentials >= 2**11)))  # Less rounds to nothing, in the sum and after.
     fields: dict[str, Field] = {

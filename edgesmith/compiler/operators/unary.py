@@ -120,14 +120,18 @@ def hard_swish(node: Node) -> Lowered:
     def times(values: Array, scale: Scale) -> Array:
         return curves.high_mul(values, min((scale.multiplier + 2**15) >> 16, 2**15 - 1), bits=16)
 
+    def shifted(values: Array, bits: int) -> Array:
+        # From 16 bits on, TFLite Micro's rounding mask overflows and leaves only the sign.
+        return curves.divide_by_pot(values, bits) if bits < 16 else np.where(values < 0, -1, 1)
+
     to_output, to_gate = (Scale.of(source.scale / 128 / step) for step in (output.scale, 3 / 32768))
     require(to_output.shift <= 0, "its output's scale is too small beside its input's")
     if to_gate.shift > 0:
         gate = curves.saturate(times(curves.saturate(x << (to_gate.shift - 1), 16), to_gate) * 2, 16)
     else:
-        gate = curves.divide_by_pot(times(x, to_gate), -to_gate.shift)
+        gate = shifted(times(x, to_gate), -to_gate.shift)
     product = np.trunc(((gate + 2**15) >> 1) * times(x, to_output) / 2**15).astype(np.int64)
-    results = curves.divide_by_pot(product, -to_output.shift) + output.zero_point
+    results = shifted(product, -to_output.shift) + output.zero_point
     return _table(node, source, output, results.astype(np.int16))
 
 
@@ -136,8 +140,7 @@ def sigmoid(node: Node) -> Lowered:
     source, output = _checked(node)
     require(node.kind == "TANH" or output.zero_point == -128, "its output needs the zero point -128")
     x = _every_input(source)
-    shift = math.frexp(source.scale)[1] + 27
-    require(shift >= 0, "its input's scale is too small")
+    shift = max(math.frexp(source.scale)[1] + 27, 0)
     radius = 15 << 27 >> shift  # From here on the result is taken to have saturated.
     fixed = Scale.of(source.scale * 2**27).apply(np.where(np.abs(x) < radius, x, 0)) if radius else 0 * x
     if node.kind == "TANH":

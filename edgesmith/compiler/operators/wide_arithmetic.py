@@ -1,5 +1,8 @@
 """Arithmetic and reductions of float32 and int16."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from edgesmith.compiler.calls import Call, Count, Field, In, Lowered, Out, Struct, elementwise, require
@@ -45,6 +48,11 @@ def arithmetic(node: Node) -> Lowered:
     if a.size == b.size == output.size:
         return elementwise(Call(f"es_pairwise_{name}", header, (*arguments, Count())), 20 if name == "float" else 70)
     return Call(f"es_arithmetic_{name}", header, arguments)
+
+
+@operator("SQUARE", types=("float32",))
+def square(node: Node) -> Lowered | Sequence[Lowered]:
+    return arithmetic(replace(node, kind="MUL", inputs=node.inputs * 2))
 
 
 @operator("MEAN", "REDUCE_MAX", types=tuple(_NAMES))
