@@ -20,7 +20,7 @@ from edgesmith.firmware.engines import TITLES, Engine, compiled_engine, interpre
 from edgesmith.firmware.sketch import Firmware
 from edgesmith.report.commands import Command
 from edgesmith.report.tables import Table
-from edgesmith.targets.reference import reference_test
+from edgesmith.targets.reference import reference_test, warm_up
 
 FORMS = ("sketch", "library", "c")
 
@@ -74,6 +74,8 @@ def export(
     _check_options(form, engine, zipped)
     stem = path.stem if zipped else path.resolve().name
     name = _checked_name(name, stem if form == "library" else "model")
+    if form != "c":
+        warm_up()
     loaded = load(model, format)
     chosen = _engine(engine or "compiled", loaded.graph, name, alone=form == "c")
     demands = _demands(loaded, chosen)

@@ -75,7 +75,7 @@ def sketch_files(firmware: Firmware, stem: str) -> dict[str, str]:
 
 
 def library_files(firmware: Firmware) -> dict[str, str]:
-    """The model is the library, which builds for any board. The sketch is one of its examples."""
+    """The model is the library, which builds for any 32-bit board. The sketch is one of its examples."""
     values = {"name": firmware.name, "engine": firmware.engine, "graph": firmware.engine.graph}
     return {
         "library.properties": render("library.properties", **values),

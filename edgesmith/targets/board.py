@@ -54,7 +54,7 @@ class BoardTarget(Target):
         self._link.close()
 
     def timings(self) -> list[Timing]:
-        """Every engine in the sketch, each after its self-test. The time is the mean of five inferences."""
+        """Every engine in the sketch, each after its self-test. The time is the mean of up to five inferences."""
         self._fresh = True
         return self._link.persist(lambda: [self._measure(index) for index in range(self._link.identity.engines)])
 

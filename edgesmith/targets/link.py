@@ -23,6 +23,8 @@ MONITOR_BAUD = 115_200  # A sketch's rate whenever no computer is talking to it.
 SESSION_BAUD = 921_600
 RETRY_SECONDS = 0.5
 PATIENCE_SECONDS = 15.0  # Long enough for a reset, the self-test and a slow model.
+_SESSION_SECONDS = 5  # A board ends a session that has been silent for this long.
+_SWITCHING_SECONDS = 0.02  # It restarts its serial driver to change the rate.
 _RESTARTS = 3
 
 
@@ -43,7 +45,7 @@ class Link:
         self.baud = SESSION_BAUD
         self._decoder, self._frames = Decoder(), deque[Frame]()
         self._number = random.getrandbits(16)  # Unlike any reply that is still on its way to an earlier program.
-        self._heard = self._in_session = self._baud_works = False
+        self._heard = self._in_session = self._baud_works = self._too_fast = False
         try:
             self._serial = serial.Serial(port, MONITOR_BAUD, timeout=0.02, write_timeout=PATIENCE_SECONDS)
         except (OSError, ValueError) as error:
@@ -73,7 +75,10 @@ class Link:
         request = Frame(kind, self._number, struct.pack(f"<{len(numbers)}I", *numbers) + data).encode()
         # A board that has just started listens at the monitor's rate, and says there that it has no session.
         bauds = [MONITOR_BAUD, self.baud] if kind == Kind.HELLO else [self.baud, self.baud, MONITOR_BAUD]
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        start, patience = (
+            time.monotonic(),
+            PATIENCE_SECONDS * (4 if kind == Kind.MEASURE else 1),
+        )  # It runs two self-tests.
         for baud in itertools.cycle(bauds):
             with self._unplugging():
                 if self._serial.baudrate != baud:
@@ -81,9 +86,11 @@ class Link:
                 self._serial.write(request)
             if reply := self._await(self._number):
                 break
-            if time.monotonic() > deadline:
-                raise self._silence()
+            if time.monotonic() > start + patience:
+                raise self._silence(patience)
         if reply.kind == Kind.NO_SESSION:
+            # A board that had to wait out its session never heard this rate. One that answers sooner was reset.
+            self._too_fast = not self._baud_works and time.monotonic() - start > _SESSION_SECONDS / 2
             raise Restarted
         self._baud_works |= baud == self.baud
         if reply.kind == Kind.FAILED:
@@ -120,11 +127,11 @@ class Link:
         )
 
     def _reconnect(self) -> None:
-        if self._baud_works:
-            progress.warn(f"The board on {self.port} restarted. Carrying on.")
-        else:
+        if self._too_fast:
             progress.warn(f"Nothing came through {self.port} at {self.baud} baud. Carrying on at {MONITOR_BAUD}.")
             self.baud = MONITOR_BAUD
+        else:
+            progress.warn(f"The board on {self.port} restarted, or tired of waiting. Carrying on.")
         if self._greet() != self.identity:
             raise UserError(f"The board on {self.port} now holds another sketch. Run the command again.")
 
@@ -137,6 +144,7 @@ class Link:
         if version != VERSION:
             raise self.nonsense()
         self._in_session = True
+        time.sleep(_SWITCHING_SECONDS)
         return Identity(*identity)
 
     def _await(
@@ -165,15 +173,15 @@ class Link:
         except OSError as error:
             raise UserError(f"Lost the serial port {self.port}: {error}. Check the cable, and try again.") from error
 
-    def _silence(self) -> UserError:
+    def _silence(self, seconds: float) -> UserError:
         if self._in_session:
             self._in_session = False
             return UserError(
-                f"The board on {self.port} stopped answering for {PATIENCE_SECONDS:g} seconds. Check the cable, press "
+                f"The board on {self.port} stopped answering for {seconds:g} seconds. Check the cable, press "
                 "its reset button, and try again."
             )
         return UserError(
-            f"No edgesmith sketch answered on {self.port} within {PATIENCE_SECONDS:g} seconds"
+            f"No edgesmith sketch answered on {self.port} within {seconds:g} seconds"
             f"{', though something is sending there' if self._heard else ''}. Check the port, and put a sketch from "
             "`edgesmith export` on the board with `edgesmith upload`, leaving ES_SERIAL_INPUT at 1."
         )

@@ -2,112 +2,108 @@
 
 #include "es_loops.h"
 
-/* Widens `count` pixels of `depth` channels. The longer of the two loops goes inside. */
-ES_FAST static void widen(const int8_t *from, int32_t from_step, es_half *to, int32_t to_step, int32_t count,
-                          int32_t depth) {
-  const int32_t unit = depth & 3 ? 1 : 4;
-  int32_t lines = depth / unit, line_from = unit, line_to = unit;
-  if (from_step == depth && to_step == depth) lines *= count, count = 1;
-  if (lines > count) {
-    const int32_t pixels = count;
-    line_from = from_step, line_to = to_step, from_step = to_step = unit;
-    count = lines, lines = pixels;
-  }
-  for (int32_t line = 0; line < lines; line++) {
-    if (unit == 4) {
-      es_widen_words(from + line * line_from, from_step, to + line * line_to, to_step, 2, count);
-    } else {
-      es_widen_bytes(from + line * line_from, from_step, to + line * line_to, to_step, count);
+/* Gives `count` runs of `size` halves the value that the input's zero point widens to. */
+ES_FAST static void pad(es_half *to, int32_t to_step, int32_t count, int32_t size, int32_t zero_point) {
+  if (to_step == size) size *= count, count = 1;
+  if ((size | (int32_t)((uintptr_t)to >> 1)) & 1) {
+    for (int32_t i = 0; i < size; i++) {
+      for (int32_t run = 0; run < count; run++) to[run * to_step + i] = (int16_t)(zero_point + 128);
     }
+    return;
+  }
+  for (int32_t run = 0; run < count; run++, to += to_step) {
+    for (int32_t i = 0; i < size >> 1; i++) ((es_word *)to)[i] = (uint32_t)(zero_point + 128) * 0x10001u;
   }
 }
 
-ES_FAST static void pad(es_half *to, int32_t to_step, int32_t count, int32_t depth, int32_t value) {
-  for (int32_t pixel = 0; pixel < count; pixel++, to += to_step) {
-    if (depth & 3) {
-      for (int32_t i = 0; i < depth; i++) to[i] = (int16_t)value;
-    } else {
-      for (int32_t i = 0; i < depth; i += 4) *(es_word *)(to + i) = *(es_word *)(to + i + 2) = value * 0x10001;
+typedef struct {
+  int32_t count, from_step, to_step;
+} loop;
+
+/* Widens the rows under one output row, from tap `tap` on. Of the loops over pixels and over channels, the longer goes
+ * inside. */
+ES_FAST static void widen(const es_conv_layer *layer, const int8_t *input, int32_t row, int32_t tap, const loop *pixels,
+                          es_half *to) {
+  const int32_t depth = layer->depth, unit = depth & 3 ? 1 : 4;
+  const es_rows rows = es_rows_under(&layer->window, row);
+  loop inner = *pixels, outer = {depth / unit, unit, unit};
+  if (inner.from_step == depth && inner.to_step == depth) outer.count *= inner.count, inner.count = 1;
+  if (outer.count > inner.count) {
+    const loop longer = outer;
+    outer = inner, inner = longer;
+  }
+  for (to += tap * depth; tap < layer->window.y.taps; tap++, to += depth) {
+    const int32_t offset = es_row_offset(&rows, tap);
+    if (__builtin_expect(offset < 0, 0)) {
+      pad(to, pixels->to_step, pixels->count, depth, layer->input_zero_point);
+      continue;
     }
+    int32_t line = 0;
+    do {
+      const int8_t *from = input + offset + line * outer.from_step;
+      if (unit == 4) {
+        es_widen_words(from, inner.from_step, to + line * outer.to_step, inner.to_step, 2, inner.count);
+      } else {
+        es_widen_bytes(from, inner.from_step, to + line * outer.to_step, inner.to_step, inner.count);
+      }
+    } while (++line < outer.count);
   }
 }
 
-/* Fills the strip for `rows` by `columns` output pixels, from (row, column) on. */
-ES_FAST static void gather(const es_conv_layer *layer, const int8_t *input, es_half *strip, int32_t row, int32_t rows,
-                           int32_t column, int32_t columns) {
+/* Fills the strip for `rows` by `columns` output pixels, from `pixel` on. */
+ES_INLINE void gather(const es_conv_layer *layer, const int8_t *input, es_half *strip, int32_t pixel, int32_t rows,
+                      int32_t columns) {
   const es_axis *x = &layer->window.x;
-  const int32_t shares = layer->shares_columns, depth = layer->depth, value = layer->input_zero_point + 128;
+  const int32_t row = pixel / x->outputs, column = pixel % x->outputs;
+  const int32_t shares = layer->shares_columns, channels = layer->window.channels;
   const int32_t count = shares ? (columns - 1) * x->stride + x->taps : columns, step = shares ? 1 : x->stride;
-  const int32_t to_step = shares ? layer->column : layer->patch_step;
   for (int32_t phase = 0; phase < (shares ? 1 : x->taps); phase++) {
     /* Of the `count` pixels from `left` on, those from `start` to `end` are inside the image. */
     const int32_t left = column * x->stride - x->padding + phase * x->dilation;
     const int32_t start = es_clamp((step - 1 - left) / step, 0, count);
     const int32_t end = es_clamp((x->size - left + step - 1) / step, start, count);
+    const loop pixels = {end - start, step * channels, shares ? layer->column : layer->patch_step};
     for (int32_t r = 0; r < rows; r++) {
-      for (int32_t tap = r ? layer->shared_rows : 0; tap < layer->window.y.taps; tap++) {
-        es_half *to = strip + r * columns * layer->patch_step + phase * layer->column + tap * depth;
-        const int32_t offset = es_row_offset(&layer->window, row + r, tap), channels = layer->window.channels;
-        if (offset < 0 || start == end) {
-          pad(to, to_step, count, depth, value);
-          continue;
-        }
-        if (start) pad(to, to_step, start, depth, value);
-        widen(input + offset + (left + start * step) * channels, step * channels, to + start * to_step, to_step,
-              end - start, depth);
-        if (end < count) pad(to + end * to_step, to_step, count - end, depth, value);
+      es_half *to = strip + r * columns * layer->patch_step + phase * layer->column;
+      if (start) pad(to, pixels.to_step, start, layer->column, layer->input_zero_point);
+      if (end < count) {
+        pad(to + end * pixels.to_step, pixels.to_step, count - end, layer->column, layer->input_zero_point);
+      }
+      if (start < end) {
+        widen(layer, input + (left + start * step) * channels, row + r, r ? layer->shared_rows : 0, &pixels,
+              to + start * pixels.to_step);
       }
     }
   }
 }
 
-ES_FAST static void general_pixels(const es_half *filter, int32_t words, const es_channel *channel,
-                                   const es_pixels *pixels, int8_t *output) {
-  for (int32_t pixel = 0; pixel < pixels->count; pixel++) {
-    const int32_t sum = es_filter_sum(filter, pixels->patches + pixel * pixels->patch_step, words);
-    output[pixel * pixels->output_step] = es_requantize(channel, sum);
+ES_FAST static void general_pixels(const es_filters *filters, const es_half *filter) {
+  for (int32_t pixel = 0; pixel < filters->pixels; pixel++) {
+    const int32_t sum = es_filter_sum(filter, filters->patches + pixel * filters->patch_step, filters->words);
+    filters->output[pixel * filters->output_step] = es_requantize(filters->channel, sum);
   }
 }
 
-/* Takes `count` filters along the strip, and returns the next filter's weights. */
-ES_FAST static const int8_t *apply(const int8_t *weights, int32_t words, const es_channel *channel, int32_t count,
-                                   const es_pixels *shared, int8_t *output, es_half *filter) {
-  const es_pixels pixels = *shared;
-  for (const es_channel *end = channel + count; channel != end; channel++, output++) {
-    if (channel->kind == ES_CONSTANT) {
-      const int8_t value = (int8_t)channel->rounding;
-      for (int32_t pixel = 0; pixel < pixels.count; pixel++) output[pixel * pixels.output_step] = value;
-      continue;
-    }
-    es_widen_filter(weights, filter, words);
-    weights += 4 * words;
-    if (__builtin_expect(channel->kind == ES_GENERAL, 0)) {
-      general_pixels(filter, words, channel, shared, output);
-    } else {
-      es_filter_pixels(filter, words, channel, &pixels, output);
-    }
-  }
-  return weights;
-}
-
-ES_FAST void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
-                     int count) {
-  es_half *strip = (es_half *)scratch;
-  const int32_t width = layer->window.x.outputs, filters = layer->filters;
-  const int32_t group = filters / (layer->window.channels / layer->depth);
-  const int8_t *weights = layer->weights, *next = weights;
-  for (int32_t filter = 0, block; filter < filters; filter += block, weights = next) {
-    block = es_min(layer->block, group - filter % group);
-    for (int32_t row = 0; row < count; row += layer->tile_rows) {
-      for (int32_t column = 0; column < width; column += layer->tile_columns) {
-        const int32_t rows = es_min(layer->tile_rows, count - row),
-                      columns = es_min(layer->tile_columns, width - column);
-        const es_pixels pixels = {strip, layer->patch_step, rows * columns, filters};
-        gather(layer, input + filter / group * layer->depth, strip, first + row, rows, column, columns);
-        next = apply(weights, layer->words, layer->channels + filter, block, &pixels,
-                     output + (row * width + column) * filters + filter, strip + layer->strip);
+void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first, int count) {
+  const int32_t width = layer->window.x.outputs, group = layer->filters / (layer->window.channels / layer->depth);
+  es_filters next;
+  next.weights = layer->weights, next.words = layer->words;
+  next.patches = (es_half *)scratch, next.patch_step = layer->patch_step, next.output_step = layer->filters;
+  for (int32_t filter = 0; filter < layer->filters; filter = (int32_t)(next.end - layer->channels)) {
+    const int8_t *const weights = next.weights;
+    next.end = layer->channels + filter + es_min(layer->block, group - filter % group);
+    for (int32_t pixel = 0; pixel < count * width; pixel += next.pixels) {
+      const int32_t rows = es_min(layer->tile_rows, count - pixel / width);
+      const int32_t columns = es_min(layer->tile_columns, width - pixel % width);
+      gather(layer, input + filter / group * layer->depth, next.patches, first * width + pixel, rows, columns);
+      next.weights = weights, next.channel = layer->channels + filter;
+      next.output = output + pixel * layer->filters + filter, next.pixels = rows * columns;
+      for (; next.channel != next.end; next.channel++, next.output++) {
+        es_filter_run(&next, next.patches + layer->strip);
+        if (next.channel == next.end) break;
+        general_pixels(&next, next.patches + layer->strip);
       }
     }
   }
-  es_limit(output, count * width * filters, layer->low, layer->high);
+  es_limit(output, count * width * layer->filters, layer->low, layer->high);
 }

@@ -256,7 +256,7 @@ void es_frontend_window(const EsFrontEnd *front, const EsGateFrame *frames, int 
   float energy = 0.0f;
   for (int i = 0; i < ES_WINDOW_FRAMES; i++) {
     const int32_t slot = frames[i % count].slot;
-    offsets[i] = (uint32_t)(slot * config->features * sizeof(uint16_t));
+    offsets[i] = (uint32_t)(slot * config->features) * sizeof(uint16_t);
     energy += front->energy[slot];
   }
   const int32_t level = stored(es_log2_fixed(es_madd(energy, 1.0f / ES_WINDOW_FRAMES, LEAST_ENERGY)));

@@ -27,15 +27,15 @@ typedef struct {
   int32_t frame_step, feature_step; /* Between neighbours in the model's input. */
   float frame_floor;                /* Share of a frame's energy that is added to each band. */
   float window_floor_db, mean_share;
+  int32_t first_bin;     /* Where the first mel filter starts to rise. */
   const float *taper;    /* [64][4][2]: the window function, in the order the first FFT pass reads it. */
   const float *twiddles; /* [64][3][2]: w^k, w^2k and w^3k of the 256-point FFT. */
   const float *turns;    /* [128][2]: w^(k + 1) of the 512-point FFT. */
-  const uint8_t *order;  /* [256]: where the FFT leaves each point. */
-  int32_t first_bin;     /* Where the first mel filter starts to rise. */
-  const uint8_t *widths; /* [bands + 1]: bins from each corner of the filters to the next. */
   const float *rise;     /* From `first_bin` on: each bin's weight in the filter that is rising there. */
   const float *dct;      /* [features][bands], or null for log-mel features. */
   const float *mean, *inverse_deviation; /* [features] */
+  const uint8_t *order;                  /* [256]: where the FFT leaves each point. */
+  const uint8_t *widths;                 /* [bands + 1]: bins from each corner of the filters to the next. */
 } EsFrontEndConfig;
 
 typedef struct {

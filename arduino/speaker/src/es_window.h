@@ -16,13 +16,23 @@ typedef struct {
   int32_t channels, ring;
 } es_window;
 
-/* Where the input row under one tap of an output row starts, or -1 in the padding. */
-ES_INLINE int32_t es_row_offset(const es_window *window, int32_t row, int32_t tap) {
+/* The input rows under one output row, from the top. */
+typedef struct {
+  int32_t y, dilation, size, batch_start, ring, row_bytes;
+} es_rows;
+
+ES_INLINE es_rows es_rows_under(const es_window *window, int32_t row) {
   const es_axis *y = &window->y;
-  const int32_t batch = row / y->outputs;
-  const int32_t at = (row - batch * y->outputs) * y->stride - y->padding + tap * y->dilation;
-  if (at < 0 || at >= y->size) return -1;
-  return (batch * y->size + at) % window->ring * window->x.size * window->channels;
+  const es_rows rows = {
+      row % y->outputs * y->stride - y->padding, y->dilation, y->size, row / y->outputs * y->size, window->ring,
+      window->x.size * window->channels};
+  return rows;
+}
+
+/* Where the row under one tap starts, or -1 in the padding. */
+ES_INLINE int32_t es_row_offset(const es_rows *rows, int32_t tap) {
+  const int32_t y = rows->y + tap * rows->dilation;
+  return (uint32_t)y < (uint32_t)rows->size ? (rows->batch_start + y) % rows->ring * rows->row_bytes : -1;
 }
 
 #endif

@@ -1,7 +1,6 @@
 /* A model compiled by edgesmith: the arena's map, each layer's constants, then the calls. */
 #include "model.h"
 
-#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -1747,7 +1746,7 @@ ES_ALIGNED static const int32_t fully_connected_3_bias[10] = {
 };
 
 static const es_scale fully_connected_3_scales[1] = {
-    {1269576680, -10},
+    {1269576645, -10},
 };
 
 /* int8[1][3072] -> int8[1][10] */

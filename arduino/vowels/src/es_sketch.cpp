@@ -10,7 +10,7 @@ const char kMalformed[] = "the request makes no sense to this sketch";
 
 namespace {
 
-constexpr uint32_t kMeasuredRuns = 5;
+constexpr uint32_t kMeasuredRuns = 5, kMeasuredMicroseconds = 1000000;  // Whichever comes first.
 
 const Model *model;
 const Engine *const *engines;
@@ -70,15 +70,15 @@ const char *measure(link::Request &request) {
   const Engine *previous = engine.engine();
   const Engine &measured = *engines[index];
   const char *failure = engine.open(measured);
-  uint32_t total = 0;
-  for (uint32_t run = 0; !failure && run < kMeasuredRuns; run++) {
+  uint32_t total = 0, runs = 0;
+  for (; !failure && runs < kMeasuredRuns && total < kMeasuredMicroseconds; runs++) {
     for (uint32_t t = 0; t < measured.format->input_count; t++) {
       memset(engine.input(t), 0, measured.format->inputs[t].bytes);
     }
     engine.invoke();
     total += engine.microseconds();
   }
-  link::reply(total / kMeasuredRuns);
+  link::reply(failure ? 0 : total / runs);
   link::reply(static_cast<uint32_t>(failure ? 0 : engine.arena_used()));
   link::reply(measured.model_bytes);
   const char *const texts[] = {measured.name, measured.format->name, measured.kernels, failure ? failure : ""};

@@ -1,7 +1,6 @@
 /* A model compiled by edgesmith: the arena's map, each layer's constants, then the calls. */
 #include "model.h"
 
-#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 

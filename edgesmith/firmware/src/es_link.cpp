@@ -66,12 +66,20 @@ void send(uint8_t kind, uint16_t number, const uint8_t *data, size_t size) {
   heard_at = millis();
 }
 
+void open_port(uint32_t baud) {
+  // There is no flow control, so a whole request must fit even if every byte of it is escaped.
+  Serial.setRxBufferSize(2 * kMaxFrame + 2);
+  Serial.begin(baud);
+}
+
 void set_baud(uint32_t baud) {
-  Serial.flush();
 #if defined(ARDUINO_USB_CDC_ON_BOOT) && ARDUINO_USB_CDC_ON_BOOT
   (void)baud;  // Native USB has no rate.
 #else
-  Serial.updateBaudRate(baud);
+  // Not updateBaudRate: in several 3.x cores it keeps the UART's 1 MHz clock, which is too slow for a session.
+  Serial.flush();
+  Serial.end();
+  open_port(baud);
 #endif
 }
 
@@ -141,11 +149,7 @@ bool Request::take(uint32_t *number) {
   return true;
 }
 
-void begin() {
-  // There is no flow control, so a whole request must fit even if every byte of it is escaped.
-  Serial.setRxBufferSize(2 * kMaxFrame + 2);
-  Serial.begin(kMonitorBaud);
-}
+void begin() { open_port(kMonitorBaud); }
 
 void update(const Handlers &handlers) {
   uint8_t bytes[64];

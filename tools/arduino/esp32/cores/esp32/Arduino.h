@@ -36,7 +36,7 @@ class HardwareSerial {
  public:
   size_t setRxBufferSize(size_t size);
   void begin(unsigned long baud);
-  void updateBaudRate(unsigned long baud);
+  void end();
   int available();
   int read();
   size_t read(uint8_t *buffer, size_t size);

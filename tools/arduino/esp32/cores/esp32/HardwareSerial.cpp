@@ -80,13 +80,14 @@ size_t HardwareSerial::setRxBufferSize(size_t size) { return byte_ns || size <= 
 void HardwareSerial::begin(unsigned long baud) {
   received = static_cast<uint8_t *>(malloc(capacity));
   byte_ns = 10000000000 / baud;
+  char mark[32];  // Tells whoever holds the other end of the wire the rate.
+  queue(mark, snprintf(mark, sizeof mark, "\033[baud %lu]", baud));
 }
 
-// Whoever holds the other end of the wire learns the new rate from this mark.
-void HardwareSerial::updateBaudRate(unsigned long baud) {
-  byte_ns = 10000000000 / baud;
-  char mark[32];
-  queue(mark, snprintf(mark, sizeof mark, "\033[baud %lu]", baud));
+void HardwareSerial::end() {
+  free(received);
+  received = nullptr;
+  byte_ns = received_start = received_count = 0;
 }
 
 int HardwareSerial::available() {
