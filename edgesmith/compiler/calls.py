@@ -82,7 +82,7 @@ class Call:
     header: str  # The file under runtime/ that declares it.
     arguments: tuple[Argument, ...]
     macs: int = 0
-    # The output may overlap the first input, once nothing else needs it, if it starts this many bytes before it or more.
+    # The output may overlap the first input, once nothing else needs it, by starting at least this many bytes earlier.
     # 0 suits a kernel that reads each element before it writes that element. None forbids any overlap.
     lead: int | None = None
 

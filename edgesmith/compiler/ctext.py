@@ -36,12 +36,12 @@ def type_name(dtype: np.dtype[Any]) -> str:
 
 
 def number(value: float) -> str:
-    """An integer, or a float32 that reads back exactly. Infinity and NaN need <math.h>."""
+    """An integer, or a float32 that reads back exactly."""
     if isinstance(value, int | np.integer | np.bool_):
         return f"({int(value) + 1} - 1)" if value in (-(2**31), -(2**63)) else str(int(value))
     if math.isfinite(value):
         return f"{np.float32(value)!s}f"
-    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+    return '__builtin_nanf("")' if math.isnan(value) else "-" * (value < 0) + "__builtin_inff()"
 
 
 def braces(items: list[str]) -> str:

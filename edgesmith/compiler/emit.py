@@ -71,7 +71,8 @@ class Source:
 
     def _symbol(self, key: Hashable) -> str:
         if isinstance(key, Tensor):
-            return self._unique(f"TENSOR_{key.index}" if key.index >= 0 else "TEMPORARY")
+            role = "STATE" if key.variable else "TENSOR" if key.index >= 0 else "TEMPORARY"
+            return self._unique(f"{role}_{key.index}" if key.index >= 0 else role)
         if isinstance(key, Stage):
             return self._unique(f"SCRATCH_{key.members[0].step.node.index}")
         assert isinstance(key, Member)

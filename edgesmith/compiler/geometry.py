@@ -69,7 +69,7 @@ def bias_of(node: Node, filters: int) -> Tensor | None:
 
 
 def convolution(node: Node) -> Sliding:
-    """Of a CONV_2D, whose weights are [filter][y][x][channel of its group], or a DEPTHWISE_CONV_2D: [1][y][x][filter]."""
+    """CONV_2D's weights are [filter][y][x][channel of its group], and DEPTHWISE_CONV_2D's are [1][y][x][filter]."""
     (_, weights), _ = operands(node, 2, optional=1)
     require(len(weights.shape) == 4, "its weights are not four-dimensional")
     shape = _sliding(node, weights.shape[1], weights.shape[2])

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from edgesmith.compiler.stages import aligned
 
+CROWDED = 50_000  # Pairs of blocks alive together, past which one attempt must do.
+
 
 @dataclass(frozen=True, eq=False)
 class Request:
@@ -42,8 +44,10 @@ def allocate(requests: Sequence[Request], leads: Leads) -> Layout:
         sorted(requests, key=lambda r: (r.last - r.first < forever, r.first == r.last, -r.last, -r.size)),
         sorted(requests, key=lambda r: -r.size),
     )
-    layouts = (_place(order, rivals, leads, upwards) for order in orders for upwards in (False, True))
-    return min(layouts, key=lambda layout: layout.size)
+    attempts = [(order, upwards) for order in orders for upwards in (False, True)]
+    if sum(map(len, rivals.values())) > CROWDED:
+        attempts = attempts[:1]
+    return min((_place(order, rivals, leads, upwards) for order, upwards in attempts), key=lambda layout: layout.size)
 
 
 def _place(order: Sequence[Request], rivals: Mapping[Request, list[Request]], leads: Leads, upwards: bool) -> Layout:

@@ -46,9 +46,9 @@ class Plan:
 def plan(steps: Steps) -> Plan:
     """Finds the fastest plan under each of many RAM budgets, then lays out the most promising."""
     lifetimes = Lifetimes(steps)
-    options = [_Option(stage, steps, lifetimes) for stage in _stages(steps, lifetimes)]
+    options = [_Option(stage, steps, lifetimes) for stage in possible_stages(steps, lifetimes)]
     if not options:
-        return _lay_out((), steps, lifetimes)
+        return lay_out((), steps, lifetimes)
     singles = [option for option in options if option.is_whole]
     top = max(option.ram + max(aligned(v.scratch) for v in option.stage.members[0].variants) for option in singles)
     bottom = max(min(option.ram for option in options), 16)
@@ -83,7 +83,7 @@ def plan(steps: Steps) -> Plan:
             option = options[choice[end, column]]
             chosen.append(option.choose(budgets[column]))
             end = option.stage.start
-        candidate = _lay_out(chosen[::-1], steps, lifetimes)
+        candidate = lay_out(chosen[::-1], steps, lifetimes)
         actual = score(times[column], candidate.layout.size)
         if not best or actual < best[0]:
             best = actual, candidate
@@ -91,8 +91,8 @@ def plan(steps: Steps) -> Plan:
     return best[1]
 
 
-def _stages(steps: Steps, lifetimes: Lifetimes) -> Iterator[Stage]:
-    """In order of their first step."""
+def possible_stages(steps: Steps, lifetimes: Lifetimes) -> Iterator[Stage]:
+    """Every stage that the search considers, in order of their first step."""
     limit = min(max(SEARCH_STEPS // max(len(steps.steps), 1), 1), LONGEST_STAGE)
     for start in range(len(steps.steps)):
         yield whole(steps, lifetimes, start)
@@ -145,7 +145,7 @@ class _Option:
         return Chosen(self.stage, tuple(m.variants[pick] for m, pick in zip(self.stage.members, picks, strict=True)))
 
 
-def _lay_out(stages: Sequence[Chosen], steps: Steps, lifetimes: Lifetimes) -> Plan:
+def lay_out(stages: Sequence[Chosen], steps: Steps, lifetimes: Lifetimes) -> Plan:
     stage_of = {-1: -1, len(steps.steps): len(stages)}
     rings: dict[Tensor, int] = {}
     leads: dict[tuple[Hashable, Hashable], int] = {}

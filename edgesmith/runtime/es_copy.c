@@ -21,5 +21,7 @@ ES_FAST void es_copy(void *to, const void *from, int bytes) {
 
 ES_FAST void es_fill(void *to, uint32_t pattern, int bytes) {
   es_word *out = (es_word *)to;
-  for (int words = (bytes + 3) >> 2; words > 0; words--) *out++ = pattern;
+  const int words = (bytes + 3) >> 2;
+  for (int blocks = words >> 2; blocks > 0; blocks--, out += 4) out[0] = out[1] = out[2] = out[3] = pattern;
+  for (int rest = words & 3; rest > 0; rest--) *out++ = pattern;
 }

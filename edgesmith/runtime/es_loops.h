@@ -14,7 +14,7 @@ typedef int16_t __attribute__((may_alias)) es_half;
 /* Widening adds 128 to each input. Steps count elements. */
 ES_INLINE void es_widen_bytes(const int8_t *from, int32_t from_step, es_half *to, int32_t to_step, int32_t count) {
   do {
-    *to = (int16_t)((uint8_t)*from ^ 0x80);
+    *to = (int16_t)(*from + 128);
     from += from_step, to += to_step;
   } while (--count);
 }

@@ -32,6 +32,15 @@ ES_INLINE void pool_lanes(const es_pool_layer *layer, patch at, const int8_t *in
   }
 }
 
+/* The usual maximum: of at most 2x2 pixels, with nothing to clamp. A smaller patch names a pixel twice. */
+ES_FAST static void max_of_four(const int8_t *above, const int8_t *below, int32_t right, int8_t *output,
+                                int32_t channels) {
+  ES_UNROLL_4
+  for (int32_t i = 0; i < channels; i++) {
+    output[i] = (int8_t)es_max(es_max(above[i], above[right + i]), es_max(below[i], below[right + i]));
+  }
+}
+
 ES_INLINE void pool(const es_pool_layer *layer, const int8_t *input, int8_t *output, int32_t *offsets, int32_t first,
                     int32_t count, int average) {
   const es_axis *x = &layer->window.x;
@@ -48,6 +57,11 @@ ES_INLINE void pool(const es_pool_layer *layer, const int8_t *input, int8_t *out
       const int8_t *pixel = input + es_max(left, 0) * at.channels;
       at.columns = es_min(left + x->taps, x->size) - es_max(left, 0);
       int32_t channel = 0;
+      if (!average && at.rows <= 2 && at.columns <= 2 && layer->high - layer->low == UINT8_MAX) {
+        max_of_four(pixel + offsets[0], pixel + offsets[at.rows - 1], (at.columns - 1) * at.channels, output,
+                    at.channels);
+        channel = at.channels;
+      }
       for (; channel + 4 <= at.channels; channel += 4)
         pool_lanes(layer, at, pixel + channel, output + channel, average, 4);
       for (; channel < at.channels; channel++) pool_lanes(layer, at, pixel + channel, output + channel, average, 1);

@@ -98,11 +98,11 @@ class _Arithmetic:
         return None
 
     def fields(self) -> dict[str, Field]:
-        limits: dict[str, Field] = {"low": self.low, "high": self.high}
         if not self.multiplies and (linear := self.linear()):
-            return {"line": "es_add_linear", "linear": linear} | limits
+            return {"line": "es_add_linear", "linear": linear, "low": self.low, "high": self.high}
         line = "es_multiply" if self.multiplies else "es_add"
-        return {"line": line, "a": self.a.fields, "b": self.b.fields, "out": self.out.fields} | limits
+        a, b, out = self.a.fields, self.b.fields, self.out.fields
+        return {"line": line, "a": a, "b": b, "out": out, "low": self.low, "high": self.high}
 
 
 @operator("ADD", "SUB", "MUL", types=("int8",))

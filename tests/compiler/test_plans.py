@@ -1,0 +1,89 @@
+"""Every plan that the search may choose is exact, not only the ones that it does choose for the test models."""
+
+import itertools
+import os
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edgesmith.compiler import compile as compiler
+from edgesmith.compiler import costs
+from edgesmith.compiler.memory import Request, allocate
+from edgesmith.compiler.planner import Chosen, lay_out, possible_stages
+from edgesmith.compiler.reader import read_tflite
+from edgesmith.compiler.stages import Lifetimes
+from edgesmith.targets.emulator.target import Emulator
+from tests.support.exactness import assert_exact
+from tests.support.random_graphs import image_network, side_by_side, tangle
+
+ROUNDS = int(os.environ.get("EDGESMITH_SEEDS", "1"))
+MODELS = {
+    "images": lambda seed: image_network("int8", seed),
+    "tangle": lambda seed: tangle("int8", seed),
+    "layers": lambda seed: side_by_side(
+        ["CONV_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"] * 8, "int8", seed
+    ),
+}
+
+
+def random_plan(steps, seed):
+    """Longer stages are likelier. Each kernel's variant is any that it offers."""
+    chance, lifetimes = random.Random(seed), Lifetimes(steps)
+    chosen, position = [], 0
+    for start, group in itertools.groupby(possible_stages(steps, lifetimes), lambda stage: stage.start):
+        if start == position:
+            stages = list(group)
+            (stage,) = chance.choices(stages, [len(stage.members) ** 2 for stage in stages])
+            chosen.append(Chosen(stage, tuple(chance.choice(member.variants) for member in stage.members)))
+            position = stage.end
+    return lay_out(chosen, steps, lifetimes)
+
+
+@pytest.fixture
+def planned_at_random(monkeypatch, seed):
+    monkeypatch.setattr(compiler, "plan", lambda steps: random_plan(steps, seed))
+    monkeypatch.setattr(costs, "CACHE_BYTES", 256)  # So that small layers split their filters into blocks too.
+
+
+def cases(**counts):
+    return [(model, seed) for model, count in counts.items() for seed in range(2000, 2000 + count * ROUNDS)]
+
+
+@pytest.mark.usefixtures("tflm", "planned_at_random")
+class TestRandomPlans:
+    @pytest.mark.parametrize(("model", "seed"), cases(images=10, tangle=3, layers=2))
+    def test_on_the_host(self, model, seed):
+        assert_exact(MODELS[model](seed), invocations=2)
+
+    @pytest.mark.parametrize(("model", "seed"), cases(images=3, layers=2))
+    def test_in_the_emulator(self, toolchain, model, seed):
+        assert_exact(MODELS[model](seed), Emulator, invocations=2)
+
+    @pytest.mark.parametrize("seed", [0])
+    def test_they_stream(self, seed):
+        programs = [compiler.compile_graph(read_tflite(image_network("int8", 2000 + n))) for n in range(10)]
+        assert sum(any(block.role == "rows" for block in program.blocks) for program in programs) >= 5
+
+
+spans = st.tuples(st.integers(1, 200), st.integers(0, 6), st.integers(0, 3))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(spans, max_size=12), st.dictionaries(st.tuples(*[st.integers(0, 11)] * 2), st.integers(-50, 100)))
+def test_blocks_alive_together_overlap_only_as_their_leads_allow(blocks, leads):
+    leads = {(a, b): lead for (a, b), lead in leads.items() if a < b}
+    requests = [Request(key, size, first, first + length) for key, (size, first, length) in enumerate(blocks)]
+    layout = allocate(requests, leads)
+    at = layout.offsets
+    assert all(at[r.key] % 4 == 0 and 0 <= at[r.key] <= layout.size - r.size for r in requests)
+    for a, b in itertools.combinations(requests, 2):
+        if a.first <= b.last and b.first <= a.last:
+            apart = at[a.key] + a.size <= at[b.key] or at[b.key] + b.size <= at[a.key]
+            assert apart or at[a.key] + leads.get((a.key, b.key), a.size) <= at[b.key]
+
+
+def test_a_chain_of_layers_shares_one_tensors_memory():
+    requests = [Request(n, 1000, n - 1, n) for n in range(4)]
+    assert allocate(requests, {(n + 1, n): 40 for n in range(3)}).size == 1120
