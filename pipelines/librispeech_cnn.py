@@ -6,11 +6,9 @@ from typing import Annotated
 
 import joblib
 import typer
-from rich.console import Console
 
 from edgesmith import progress
 from edgesmith.bundle import FLOAT32, INT8, Bundle, check_destination
-from edgesmith.cli import _reporting
 from edgesmith.commands.export import export
 from edgesmith.commands.train.audio_report import save_classifier
 from edgesmith.commands.train.classifier import FORMATS, Classifier
@@ -20,6 +18,7 @@ from edgesmith.errors import UserError
 from edgesmith.models.recipes import COMPACT, MFCC_CNN, Recipe, find_recipe
 from edgesmith.targets import open_target, tflm
 from edgesmith.targets.compare import compare
+from edgesmith.terminal import reporting, show
 from pipelines.librispeech_results import SPLITS, Run, write_results
 from tools.arduino import sketches
 
@@ -40,7 +39,7 @@ def main(
     jobs: Annotated[int, typer.Option(min=1, help="Models to train at once.")] = min(joblib.cpu_count(), _MOST_JOBS),
     update_sketch: Annotated[bool, typer.Option(help="Also replace arduino/speaker and its bundle.")] = False,
 ) -> None:
-    with _reporting():
+    with reporting():
         recipes = [find_recipe(name) for name in dict.fromkeys(model or [COMPACT.name, MFCC_CNN.name])]
         if unknown := set(split or []) - set(SPLITS):
             raise UserError(f"There is no split named {unknown.pop()!r}. Choose from {', '.join(SPLITS)}.")
@@ -68,7 +67,8 @@ def main(
             export(published.bundle.folder, output / "speaker", engine="tflm")
             if update_sketch:
                 commit_sketch(published.bundle)
-        Console().print(*write_results(output, runs, speech.get(MFCC_CNN, [])[:1]), sep="\n")
+        for section in write_results(output, runs, speech.get(MFCC_CNN, [])[:1]):
+            show(section)
 
 
 def hide_progress() -> None:

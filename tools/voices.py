@@ -17,7 +17,6 @@ from typing import Annotated
 
 import numpy as np
 import typer
-from rich.console import Console
 
 from edgesmith.commands.loading import Model, load
 from edgesmith.commands.predict.audio import Heard, listening, predict_audio
@@ -30,6 +29,7 @@ from edgesmith.features.listener import UNKNOWN as NO_LABEL
 from edgesmith.models.recipes import COMPACT
 from edgesmith.models.threshold import equal_error
 from edgesmith.report.tables import Table
+from edgesmith.terminal import show
 
 app = typer.Typer(add_completion=False, help=__doc__)
 
@@ -91,6 +91,7 @@ def digits(root: Path, seeds: Seeds = 3) -> None:
                 heard.labels[heard.decisions[-1].steady.best] == part.label for part, heard in pairs
             )
             row[f"Named by {name}, %"] = _percent(heard.label == part.label for part, heard in pairs)
+            row[f"Threshold by {name}"] = _threshold(model)
         return row
 
     _show(map(trial, range(seeds)))
@@ -118,11 +119,16 @@ def _rejection(model: Model, root: Path, noise: Path) -> Row:
     return {
         "Accuracy, %": _percent(h.labels[d.window.best] == file.label for file, h in pairs for d in h.decisions),
         "Equal error rate, %": 100 * equal_error(*scores)[0],
-        "Threshold": model.bundle.threshold or 0,
+        "Threshold": _threshold(model),
         "Own utterances named, %": _percent(heard.label == file.label for file, heard in pairs if heard.decisions),
         "Strangers' utterances named, %": _percent(heard.label not in (UNKNOWN, None) for heard in unheard),
         "Noise windows named, %": _percent(window.label != NO_LABEL for window in noises),
     }
+
+
+def _threshold(model: Model) -> float:
+    assert model.bundle is not None
+    return model.bundle.threshold or 0
 
 
 def _hear(model: Model, files: Sequence[AudioFile]) -> Sequence[Heard]:
@@ -136,7 +142,7 @@ def _percent(outcomes: Iterable[bool]) -> float:
 def _show(trials: Iterable[Row]) -> None:
     seeds = list(trials)
     rows = [[name, *(seed[name] for seed in seeds), fmean(seed[name] for seed in seeds)] for name in seeds[0]]
-    Console().print(Table(["In int8", *(f"Seed {seed}" for seed in range(len(seeds))), "Mean"], rows))
+    show(Table(["In int8", *(f"Seed {seed}" for seed in range(len(seeds))), "Mean"], rows))
 
 
 if __name__ == "__main__":

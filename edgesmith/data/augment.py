@@ -28,6 +28,7 @@ BATCH = 64
 _FRAMES = np.arange(WINDOW_FRAMES)
 _WARP_STEP = 0.005
 _WARPS = np.arange(-200, 201) * _WARP_STEP  # The logarithm of the factor on every frequency.
+_FAR_WARPS = (0.3, 0.9)
 _WHITE_NOISE_FRAMES = 2000
 _BACKGROUND_SHARE = 0.3  # Of each batch, at least.
 
@@ -44,8 +45,7 @@ class Augmentation:
     masked_bands: int = 0  # The most that are hidden.
     noise_alone: float = 0  # Share that are synthetic noise, labelled unknown.
     far_voices: float = 0  # Share that are warped beyond recognition, labelled unknown.
-    blends: float = 0  # Share that are halfway between two classes, labelled unknown.
-    far_warp: tuple[float, float] = (0.2, 0.7)
+    blends: float = 0  # Share that mix two classes, labelled unknown.
 
 
 def batches(
@@ -65,7 +65,7 @@ def batches(
             labels[chosen] = classes.index(UNKNOWN)
         if settings.warp:
             warps = random.normal(0, settings.warp, BATCH)
-            warps[far] = random.uniform(*settings.far_warp, len(far)) * random.choice([-1, 1], len(far))
+            warps[far] = random.uniform(*_FAR_WARPS, len(far)) * random.choice([-1, 1], len(far))
             windows = effects.warped(windows, warps)
         if len(far) or len(noise):
             windows[noise] = effects.noise(len(noise), wildness=2)
@@ -127,10 +127,13 @@ class _Effects:
         return result
 
     def blend(self, windows: Array, others: Array) -> Array:
-        """Each window's sounds, with most of the other's average spectrum."""
+        """Half get most of the other's average spectrum, and half its bands above some frequency."""
         spectra = [np.log(part + LEAST_ENERGY).mean(axis=1, keepdims=True) for part in (windows, others)]
-        result: Array = windows * np.exp((spectra[1] - spectra[0]) * self._uniform(0.6, 1, len(windows)))
-        return result
+        count = len(windows)
+        recoloured = windows * np.exp((spectra[1] - spectra[0]) * self._uniform(0.6, 1, count))
+        others = others * (windows.sum(axis=(1, 2), keepdims=True) / others.sum(axis=(1, 2), keepdims=True))
+        spliced = np.where(np.arange(self._bands) < self._uniform(0.15, 0.75, count) * self._bands, windows, others)
+        return np.where(self._uniform(0, 1, count) < 0.5, recoloured, spliced)
 
     def echo(self, windows: Array) -> Array:
         """A room's tail, for reverberation times of 0.2 to 1 s."""

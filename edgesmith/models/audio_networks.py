@@ -13,7 +13,7 @@ from edgesmith.quantize.tensorflow import keras
 
 layers = keras.layers
 
-_COMPACT_LAYERS = ((48, 1, 1), (32, 3, 2), (32, 3, 1), (48, 1, 1))  # Channels, frames seen and stride.
+_COMPACT_LAYERS = ((56, 1, 1), (32, 2, 2), (40, 3, 1))  # Channels, frames seen and stride.
 _MOMENTUM = 0.95
 
 

@@ -70,6 +70,8 @@ class Classifier:
         if short_sounds := mostly_short([part for part in split.train if part.label != UNKNOWN]):
             gate = front_end.gate.model_copy(update={"pause_frames": _SHORT_PAUSE_FRAMES})
             front_end = front_end.model_copy(update={"gate": gate})
+            # A word is too short to show that it is no blend, so teaching blends would turn good clips away.
+            recipe = replace(recipe, augmentation=replace(recipe.augmentation, blends=0))
         network = train_network(recipe, front_end, split.train, seed)
         with progress.task("Converting to int8"):
             converted = convert_model(network.model, network.examples)
