@@ -20,5 +20,5 @@
 #define ES_SLOT ES_LEFT
 
 // The longest that your code in on_result and loop takes, in milliseconds. Audio is held for that long and for the
-// model's own time, at about 100 bytes of RAM for each millisecond past 50.
+// model's own time. If the two pass 40, that takes about 100 bytes of RAM a millisecond.
 #define ES_CALLBACK_MS 10

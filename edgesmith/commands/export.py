@@ -48,7 +48,7 @@ class Export:
         yield Text(f"Wrote {what} to {self.path}: {TITLES[self.engine]}, {self.format}.")
         if self.form == "c":
             arena = self.demands[-1].needed
-            yield Text(f"Build every source file, include {self.name}.h, and give it a {arena:,}-byte arena.")
+            yield Text(f"Build every source file, include {self.name}.h, and give it an arena of {arena:,} bytes.")
             return
         yield Table(["On an ESP32", "Bytes", "Of"], [(d.name, d.needed, d.available) for d in self.demands])
         if self.form == "sketch":

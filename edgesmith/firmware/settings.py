@@ -42,7 +42,7 @@ def default_settings(engine: str) -> list[Setting]:
             "ES_CALLBACK_MS",
             10,
             "The longest that your code in on_result and loop takes, in milliseconds. Audio is held for that long "
-            "and for the model's own time, at about 100 bytes of RAM for each millisecond past 50.",
+            "and for the model's own time. If the two pass 40, that takes about 100 bytes of RAM a millisecond.",
             audio=True,
         ),
     ]

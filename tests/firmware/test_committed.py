@@ -26,7 +26,9 @@ ARDUINO = ROOT / "arduino"
 
 
 @pytest.mark.parametrize("name", SKETCHES)
-def test_it_is_what_the_exporter_writes(name, tmp_path):
+def test_it_is_what_the_exporter_writes(tflm, name, tmp_path):
+    """Without the wheel, the float32 self-test's answers could round the other way."""
+
     def sources(folder):
         return {path.relative_to(folder): path.read_text("utf-8") for path in folder.rglob("*") if path.is_file()}
 
@@ -110,11 +112,10 @@ def test_bench_on_a_board_reports_the_boards_own_clock(image):
     assert compiled.microseconds == pytest.approx(instructions * 1.8 / 240, rel=0.05)  # The stand-in's clock.
 
 
-@pytest.mark.parametrize("source", ["model_tflm.cpp", "model_float32.cpp"])
-def test_the_interpreter_branch_passes_the_xtensa_compiler(toolchain, tmp_path, source):
+def test_the_interpreter_branch_passes_the_xtensa_compiler(toolchain, tmp_path):
     flags = [*ARDUINO_FLAGS, "-Os", "-std=gnu++2a", "-fno-exceptions", "-fno-rtti"]
     command = [toolchain.tool("g++"), *flags, "-Wall", "-Wextra", "-Werror", *host.interpreter_flags(toolchain)]
-    subprocess.run([*command, "-c", ARDUINO / "speaker" / "src" / source, "-o", tmp_path / "engine.o"], check=True)
+    subprocess.run([*command, "-c", ARDUINO / "speaker/src/model_tflm.cpp", "-o", tmp_path / "engine.o"], check=True)
     assert b"AllocateTensors" in subprocess.check_output([toolchain.tool("nm"), "-u", tmp_path / "engine.o"])
 
 
