@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -113,6 +114,14 @@ def test_bench_figures_add_up(toolchain, tflm, corpus_model):
 @pytest.fixture
 def corpus_model(corpus):
     return corpus / "tflm_micro_speech_quantized.tflite"
+
+
+def test_bench_counts_an_audio_bundles_whole_loop(toolchain):
+    record = json.loads(printed("bench", Path(__file__).parents[1] / "bundles/speaker", "--json"))
+    loop = record["listening"]
+    network = record["instructions_per_audio_second"] - loop["front_end_instructions_per_second"]
+    assert network == pytest.approx(loop["windows_per_second"] * record["instructions"], rel=0.02)
+    assert loop["ram_bytes"] > record["ram_bytes"]
 
 
 def test_bench_labels_its_estimate(toolchain, bundle):
