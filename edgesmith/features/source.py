@@ -109,17 +109,20 @@ def _tables(front_end: FrontEnd) -> tuple[int, dict[str, Array]]:
     places = np.asarray(front_end.mel_places)
     used = np.flatnonzero((places > 0) & (places < front_end.bands + 1))
     rise, corners = np.modf(places[used])
+    quarter = _POINTS // 4
+    last = np.arange(quarter // 2 + 1)  # The last pass's butterflies, each of which is done with its mirror image.
+    reversed_digits = np.arange(_POINTS).reshape(4, 4, 4, 4).T.ravel()  # In base 4.
     floats = {
         "taper": taper.reshape(4, -1, 2)[[0, 2, 1, 3]].swapaxes(0, 1),
-        "twiddles": _turns(np.outer(np.arange(_POINTS // 4), [1, 2, 3]) / _POINTS),
-        "turns": _turns(np.arange(1, _POINTS // 2 + 1) / FFT_SIZE),
+        "twiddles": _turns(np.outer(np.arange(quarter), [1, 2, 3]) / _POINTS),
+        "turns": _turns((last[:, None] + quarter * np.arange(4)) / FFT_SIZE),
         "rise": rise,
         "dct": np.asarray(front_end.dct),
         "mean": np.asarray(front_end.mean),
         "inverse_deviation": 1 / np.asarray(front_end.deviation),
     }
     integers = {
-        "order": np.arange(_POINTS).reshape(4, 4, 4, 4).T,  # Base-4 digits, reversed.
+        "order": reversed_digits[np.stack([last, quarter - last], axis=1)],
         "widths": np.bincount(corners.astype(int), minlength=front_end.bands + 1),
     }
     return int(used[0]), {

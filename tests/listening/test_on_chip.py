@@ -107,7 +107,7 @@ def test_the_cost_of_listening(toolchain, tmp_path):
     model = load(save_pitch_bundle(tmp_path / "bundle").folder)
     cost = measure_listening(model.bundle, model.graph)
     assert cost.windows_per_second == 2
-    assert 500_000 < cost.front_end_instructions_per_second < 850_000
+    assert 500_000 < cost.front_end_instructions_per_second < 770_000
     assert cost.instructions_per_audio_second > cost.front_end_instructions_per_second + 2 * 3 * 32 * 48
     assert cost.static_bytes == 0
-    assert cost.ram_bytes - cost.arena_bytes < 6_500
+    assert cost.ram_bytes - cost.arena_bytes < 7_200
