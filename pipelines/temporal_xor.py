@@ -10,7 +10,6 @@ import typer
 
 from edgesmith import files
 from edgesmith.bundle import Bundle, check_destination
-from edgesmith.cli import _reporting, _show
 from edgesmith.commands.finish import Finished, finish_bundle
 from edgesmith.compiler.graph import Array
 from edgesmith.compiler.reader import read_tflite
@@ -27,6 +26,7 @@ from edgesmith.report.findings import Findings
 from edgesmith.report.html import Section, render_report
 from edgesmith.report.tables import Table
 from edgesmith.targets import open_target
+from edgesmith.terminal import reporting, show
 
 ROOT = Path(__file__).parents[1]
 PUBLISHED = {"elman": 98.33, "mlp": 51.09}  # By Dan McLeran, in tinymind, in Q16.16.
@@ -54,12 +54,12 @@ def main(
     seeds: Annotated[int, typer.Option(min=1, help="Report seeds 0 to this less one.")] = 1,
     output: Path = ROOT / "build" / "temporal-xor",
 ) -> None:
-    with _reporting():
+    with reporting():
         for name in PUBLISHED:
             check_destination(output / name)
         start_converter()
         runs = {name: [run(name, seed, None if seed else output / name) for seed in range(seeds)] for name in PUBLISHED}
-        _show(write_results(output, runs))
+        show(write_results(output, runs))
         print(f"\nReport: {output / 'report.html'}")
 
 

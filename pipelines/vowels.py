@@ -10,7 +10,6 @@ import typer
 
 from edgesmith import export, files, train
 from edgesmith.bundle import FLOAT32, INT8
-from edgesmith.cli import _reporting, _show
 from edgesmith.commands.finish import Finished
 from edgesmith.commands.loading import load
 from edgesmith.commands.predict.sequences import mean_scores
@@ -24,6 +23,7 @@ from edgesmith.report import plots
 from edgesmith.report.findings import Confusion
 from edgesmith.report.html import Section, render_report
 from edgesmith.report.tables import Table
+from edgesmith.terminal import reporting, show
 from tools.arduino import sketches
 
 ROOT = Path(__file__).parents[1]
@@ -39,7 +39,7 @@ def main(
     output: Path = ROOT / "build" / "vowels",
     update_sketch: Annotated[bool, typer.Option(help="Also replace arduino/vowels and its bundle.")] = False,
 ) -> None:
-    with _reporting():
+    with reporting():
         training, test = vowels.load()
         normalisation = fit_normalisation(training)
         examples, utterances = normalise(training, normalisation), normalise(test, normalisation)
@@ -68,7 +68,7 @@ def main(
         if update_sketch:
             bundle.save(sketches.BUNDLES / "vowels", {name: bundle.read(name) for name in (INT8, FLOAT32)})
             sketches.export_sketch("vowels", ROOT / "arduino")
-        _show(table)
+        show(table)
         print(f"\n{verdict}\nReport: {output / 'report.html'}\nSketch: {output / 'vowels'}")
 
 
