@@ -20,20 +20,18 @@ typedef struct {
   int32_t count, from_step, to_step;
 } loop;
 
-/* Widens the rows under one output row, from tap `tap` on. Of the loops over pixels and over channels, the longer goes
- * inside. */
-ES_FAST static void widen(const es_conv_layer *layer, const int8_t *input, int32_t row, int32_t tap, const loop *pixels,
-                          es_half *to) {
+/* Widens some pixels of each of `taps` rows. Of the loops over pixels and over channels, the longer goes inside. */
+ES_FAST static void widen(const es_conv_layer *layer, const int8_t *input, const es_rows *rows, int32_t taps,
+                          const loop *pixels, es_half *to) {
   const int32_t depth = layer->depth, unit = depth & 3 ? 1 : 4;
-  const es_rows rows = es_rows_under(&layer->window, row);
   loop inner = *pixels, outer = {depth / unit, unit, unit};
   if (inner.from_step == depth && inner.to_step == depth) outer.count *= inner.count, inner.count = 1;
   if (outer.count > inner.count) {
     const loop longer = outer;
     outer = inner, inner = longer;
   }
-  for (to += tap * depth; tap < layer->window.y.taps; tap++, to += depth) {
-    const int32_t offset = es_row_offset(&rows, tap);
+  for (int32_t tap = 0; tap < taps; tap++, to += depth) {
+    const int32_t offset = es_row_offset(rows, tap);
     if (__builtin_expect(offset < 0, 0)) {
       pad(to, pixels->to_step, pixels->count, depth, layer->input_zero_point);
       continue;
@@ -70,10 +68,24 @@ ES_INLINE void gather(const es_conv_layer *layer, const int8_t *input, es_half *
         pad(to + end * pixels.to_step, pixels.to_step, count - end, layer->column, layer->input_zero_point);
       }
       if (start < end) {
-        widen(layer, input + (left + start * step) * channels, row + r, r ? layer->shared_rows : 0, &pixels,
+        const es_rows under = es_rows_under(&layer->window, row + r);
+        widen(layer, input + (left + start * step) * channels, &under, layer->window.y.taps, &pixels,
               to + start * pixels.to_step);
       }
     }
+  }
+}
+
+/* Fills the strip of an upright image, in runs that end at the padding or where the ring wraps around. */
+ES_INLINE void gather_upright(const es_conv_layer *layer, const int8_t *input, es_half *to, int32_t row, int32_t rows) {
+  es_rows next = es_rows_under(&layer->window, row);
+  const int32_t end = next.y + (rows - 1) * layer->window.y.stride + layer->window.y.taps;
+  for (loop run = {0, layer->window.channels, layer->column}; next.y < end; next.y += run.count) {
+    int32_t stop = end;
+    if (next.y < next.size) stop = next.y < 0 ? 0 : es_min(next.size, next.y - next.y % next.ring + next.ring);
+    run.count = es_min(stop, end) - next.y;
+    widen(layer, input, &next, 1, &run, to);
+    to += run.count * layer->column;
   }
 }
 
@@ -95,7 +107,12 @@ void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, vo
     for (int32_t pixel = 0; pixel < count * width; pixel += next.pixels) {
       const int32_t rows = es_min(layer->tile_rows, count - pixel / width);
       const int32_t columns = es_min(layer->tile_columns, width - pixel % width);
-      gather(layer, input + filter / group * layer->depth, next.patches, first * width + pixel, rows, columns);
+      const int8_t *channels = input + filter / group * layer->depth;
+      if (layer->upright) {
+        gather_upright(layer, channels, next.patches, first + pixel, rows);
+      } else {
+        gather(layer, channels, next.patches, first * width + pixel, rows, columns);
+      }
       next.weights = weights, next.channel = layer->channels + filter;
       next.output = output + pixel * layer->filters + filter, next.pixels = rows * columns;
       for (; next.channel != next.end; next.channel++, next.output++) {

@@ -16,7 +16,7 @@ typedef struct {
   /* The strip is a line of columns, each [y tap][depth]. Sizes are in 16-bit halves. */
   int32_t column, patch_step, strip;
   int32_t shares_columns; /* Whether neighbouring patches overlap, as they do in the input. */
-  int32_t shared_rows;    /* Taps that a patch has in common with the one above, in an image one pixel wide. */
+  int32_t upright;        /* Whether the image is one pixel wide, and the strip is instead a line of its rows. */
 
   int32_t words; /* In each filter's weights, which are in the strip's order. */
   const int8_t *weights;

@@ -24,29 +24,45 @@ ES_FAST static void start_row(const es_depthwise_layer *layer, int32_t row, int3
   }
 }
 
-/* One row of any layer, a channel at a time. */
-ES_FAST static void any_lanes(const es_depthwise_layer *layer, const es_lanes *lanes, const int8_t *input) {
-  const es_filters *filters = &lanes->filters;
-  const int32_t words = layer->words, runs = layer->runs, run_step = 2 * layer->window.x.dilation * lanes->taps;
-  for (int32_t index = 0; index < filters->output_step; index++) {
-    const int32_t channel = index / lanes->multiplier, half = channel >> 1 & 1, plane = (channel & 1) * lanes->plane;
-    if (index % lanes->multiplier == 0 && lanes->channels % 4) {
-      for (int32_t row = 0; row < lanes->rows; row++) {
-        es_widen_bytes(input + lanes->offsets[row] + channel, lanes->channels, lanes->inside + plane + half + 2 * row,
-                       2 * lanes->taps, lanes->columns);
-      }
-    } else if (index % (4 * lanes->multiplier) == 0) {
-      es_widen_lanes(lanes, input + channel);
+ES_FAST static void general_pixels(const es_depthwise_layer *layer, const es_filters *filters, int32_t lane,
+                                   int32_t index) {
+  const int32_t words = layer->words, runs = layer->runs, half = lane >> 1;
+  const int32_t run_step = 2 * layer->window.x.dilation * layer->window.y.taps;
+  const int8_t *weights = filters->weights + index * runs * 4 * words;
+  const es_half *patch = filters->patches + (lane & 1) * layer->plane;
+  for (int32_t pixel = 0; pixel < filters->pixels; pixel++, patch += filters->patch_step) {
+    int32_t sum = 0;
+    for (int32_t run = 0; run < runs; run++) {
+      sum = es_wrapping_add(sum, es_lane_sum(weights + run * 4 * words, patch + run * run_step, half, words));
     }
-    const int8_t *weights = filters->weights + index * runs * 4 * words;
-    const es_half *patch = filters->patches + plane;
-    for (int32_t pixel = 0; pixel < filters->pixels; pixel++, patch += filters->patch_step) {
-      int32_t sum = es_lane_sum(weights, patch, half, words);
-      for (int32_t run = 1; run < runs; run++) {
-        sum = es_wrapping_add(sum, es_lane_sum(weights + run * 4 * words, patch + run * run_step, half, words));
+    filters->output[pixel * filters->output_step + index] = es_requantize(filters->channel + index, sum);
+  }
+}
+
+/* One row of any layer: widens up to four channels here, has `lanes` filter them, and redoes those that it cannot. */
+ES_FAST static void irregular_row(const es_depthwise_layer *layer, es_lanes *lanes, const int8_t *input) {
+  es_filters *filters = &lanes->filters;
+  const int32_t rows = lanes->rows, channels = lanes->channels;
+  for (int32_t channel = 0; channel < channels; channel += 4) {
+    const int32_t count = es_min(4, channels - channel), first = channel * layer->multiplier;
+    lanes->rows = rows;
+    if (channels % 4 == 0) es_widen_lanes(lanes, input + channel);
+    for (int32_t lane = 0; channels % 4 && lane < count; lane++) {
+      for (int32_t row = 0; row < rows; row++) {
+        es_half *to = lanes->inside + (lane & 1) * layer->plane + (lane >> 1) + 2 * row;
+        es_widen_bytes(input + lanes->offsets[row] + channel + lane, channels, to, 2 * lanes->taps, lanes->columns);
       }
-      filters->output[pixel * filters->output_step + index] = es_requantize(filters->channel + index, sum);
     }
+    lanes->rows = 0;
+    filters->weights = layer->weights + first * layer->runs * 4 * layer->words;
+    filters->channel = layer->channels + first, filters->end = filters->channel + count * layer->multiplier;
+    if (layer->lanes) layer->lanes(lanes, input);
+    for (int32_t index = 0; index < count * layer->multiplier; index++) {
+      if (!layer->lanes || filters->channel[index].kind == ES_GENERAL) {
+        general_pixels(layer, filters, index / layer->multiplier, index);
+      }
+    }
+    filters->output += count * layer->multiplier;
   }
 }
 
@@ -64,10 +80,10 @@ void es_depthwise(const es_depthwise_layer *layer, const int8_t *input, int8_t *
   for (int32_t row = 0; row < count; row++) {
     start_row(layer, first + row, (int32_t *)scratch, &lanes);
     lanes.filters.output = output + row * width * filters;
-    if (layer->lanes) {
+    if (layer->regular) {
       layer->lanes(&lanes, input);
     } else {
-      any_lanes(layer, &lanes, input);
+      irregular_row(layer, &lanes, input);
     }
   }
   es_limit(output, count * width * filters, layer->low, layer->high);

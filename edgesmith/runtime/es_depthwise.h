@@ -7,8 +7,9 @@
 #include "es_window.h"
 
 typedef struct {
-  /* The fastest of es_loops.h's that suits the layer, so that the linker can drop the others. NULL if none does. */
+  /* The fastest of es_loops.h's that suits the layer, so that the linker can drop the others. NULL for several runs. */
   void (*lanes)(const es_lanes *, const int8_t *);
+  int32_t regular; /* Whether that does it all: the channels come in fours, and none is ES_GENERAL. */
   es_window window;
   int32_t multiplier; /* Output channels for each input channel. */
   int32_t plane;      /* In 16-bit halves. */

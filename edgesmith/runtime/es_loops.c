@@ -90,7 +90,7 @@ ES_FAST static void nine_taps(const es_filters *filters) {
 
 ES_FAST static void each_lane(const es_lanes *lanes, const int8_t *input, void (*filter)(const es_filters *)) {
   es_filters next = lanes->filters;
-  for (int32_t channel = 0; channel < lanes->channels; channel++) {
+  for (int32_t channel = 0; next.channel != next.end; channel++) {
     if (channel % 4 == 0) es_widen_lanes(lanes, input + channel);
     next.patches = lanes->filters.patches + (channel & 1) * lanes->plane + (channel >> 1 & 1);
     for (int32_t left = lanes->multiplier; left;
@@ -105,14 +105,14 @@ void es_lanes_of_nine_taps(const es_lanes *lanes, const int8_t *input) { each_la
 void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input) { each_lane(lanes, input, nine_taps); }
 
 ES_FAST int32_t es_spread(const int8_t *input, es_half *spread, int32_t words) {
-  uint32_t total = 0;
+  int32_t total = 0;
   for (int32_t i = 0; i < 4 * words; i += 2) {
     const int32_t even = input[i], odd = input[i + 1];
     spread[i] = (int16_t)odd;
     spread[i + 1] = (int16_t)(even - 127);
-    total += (uint32_t)odd;
+    total += odd;
   }
-  return (int32_t)(0 - 128 * total);
+  return es_shift_left(-total, 7);
 }
 
 ES_INLINE int32_t paired_sum(const es_products *products, int32_t output) {

@@ -64,10 +64,10 @@ ES_INLINE void es_widen_lanes(const es_lanes *lanes, const int8_t *input) {
   }
 }
 
-/* Each widens and filters one output row, four channels at a time. Every channel is ES_RECTIFIED or ES_SIGNED. */
+/* Each widens and filters one output row, four channels at a time. An ES_GENERAL channel comes out wrong. */
 void es_lanes_of_any_taps(const es_lanes *lanes, const int8_t *input);
 void es_lanes_of_nine_taps(const es_lanes *lanes, const int8_t *input);
-void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input); /* With a multiplier of 1. */
+void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input); /* Multiplier 1, channels in fours. */
 
 /* The sum for one patch and the channel in one half of its words. */
 int32_t es_lane_sum(const int8_t *weights, const es_half *patch, int half, int32_t words);

@@ -393,7 +393,7 @@
         mov filter, w
         .endm
 
-        .macro lane taps, multiplied, X, plane
+        .macro lane name, taps, multiplied, X, plane
         .if \multiplied
         l32i t, job, DEPTH_MULTIPLIER
 7:      s32i t, a1, LEFT
@@ -407,6 +407,8 @@
         l32i t, a1, LEFT
         addi t, t, -1
         bnez t, 7b
+        l32i t, job, END
+        beq channel, t, .Ldone\name
         .endif
         .endm
 
@@ -445,12 +447,13 @@
         .ifc \taps, any_taps
         movi inner, TOPS
         .endif
-        lane \taps, \multiplied, l, FIRST_PLANE
-        lane \taps, \multiplied, l, SECOND_PLANE
-        lane \taps, \multiplied, h, FIRST_PLANE
-        lane \taps, \multiplied, h, SECOND_PLANE
+        lane \name, \taps, \multiplied, l, FIRST_PLANE
+        lane \name, \taps, \multiplied, l, SECOND_PLANE
+        lane \name, \taps, \multiplied, h, FIRST_PLANE
+        lane \name, \taps, \multiplied, h, SECOND_PLANE
         l32i t, job, END
         bne channel, t, 8b
+.Ldone\name:
         retw
         .endm
 

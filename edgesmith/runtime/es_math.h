@@ -40,7 +40,7 @@ ES_INLINE int32_t es_rounded_shift(int32_t value, int bits) {
 
 /* total / count, halves rounded away from zero. */
 ES_INLINE int32_t es_rounded_quotient(int32_t total, int32_t count) {
-  return es_wrapping_add(total, total > 0 ? count >> 1 : -(count >> 1)) / count;
+  return (total + (total > 0 ? count >> 1 : -(count >> 1))) / count;
 }
 
 ES_INLINE int32_t es_rescale(int32_t value, es_scale scale) {

@@ -20,7 +20,7 @@ ES_INLINE void pool_lanes(const es_pool_layer *layer, patch at, const int8_t *in
       ES_UNROLL_4
       for (int lane = 0; lane < lanes; lane++) {
         const int32_t value = pixel[column * at.channels + lane];
-        totals[lane] = average ? es_wrapping_add(totals[lane], value) : es_max(totals[lane], value);
+        totals[lane] = average ? totals[lane] + value : es_max(totals[lane], value);
       }
     } while (++column < at.columns);
   } while (++row < at.rows);

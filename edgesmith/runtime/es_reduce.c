@@ -2,8 +2,9 @@
 
 #include "es_copy.h"
 
+/* The compiler rules out overflow. An unsigned sum of signed bytes would not do: GCC 12.2 vectorises it wrongly. */
 ES_INLINE int32_t combine(int maximum, int32_t total, int32_t value) {
-  return maximum ? es_max(total, value) : es_wrapping_add(total, value);
+  return maximum ? es_max(total, value) : total + value;
 }
 
 ES_FAST static void finish(const es_reduce_layer *shared, const int32_t *totals, int8_t *output) {

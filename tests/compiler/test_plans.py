@@ -15,6 +15,7 @@ from edgesmith.compiler.planner import Chosen, lay_out, possible_stages
 from edgesmith.compiler.reader import read_tflite
 from edgesmith.compiler.stages import Lifetimes
 from edgesmith.targets.emulator.target import Emulator
+from edgesmith.targets.host import Host
 from tests.support.exactness import assert_exact
 from tests.support.random_graphs import image_network, side_by_side, tangle
 
@@ -22,6 +23,7 @@ ROUNDS = int(os.environ.get("EDGESMITH_SEEDS", "1"))
 MODELS = {
     "images": lambda seed: image_network("int8", seed),
     "tangle": lambda seed: tangle("int8", seed),
+    "pools": lambda seed: side_by_side(["AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "REDUCE_MAX"] * 8, "int8", seed),
     "layers": lambda seed: side_by_side(
         ["CONV_2D", "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"] * 8, "int8", seed
     ),
@@ -53,9 +55,10 @@ def cases(**counts):
 
 @pytest.mark.usefixtures("tflm", "planned_at_random")
 class TestRandomPlans:
-    @pytest.mark.parametrize(("model", "seed"), cases(images=10, tangle=3, layers=2))
+    @pytest.mark.parametrize(("model", "seed"), cases(images=8, tangle=2, pools=1, layers=2))
     def test_on_the_host(self, model, seed):
         assert_exact(MODELS[model](seed), invocations=2)
+        assert_exact(MODELS[model](seed), Host, invocations=2)  # Optimised and vectorised, as users run it.
 
     @pytest.mark.parametrize(("model", "seed"), cases(images=3, layers=2))
     def test_in_the_emulator(self, toolchain, model, seed):

@@ -33,25 +33,27 @@ class _Tile:
         return self.rows == 1 and self.shape.x.dilation == 1 and self.shape.x.stride < self.shape.x.taps
 
     @property
-    def shared_rows(self) -> int:
-        y, x = self.shape.y, self.shape.x
-        narrow = x.outputs == x.taps == 1 and self.shape.batches == y.dilation == 1 and y.stride * self.depth % 2 == 0
-        return max(y.taps - y.stride, 0) if narrow else 0
+    def upright(self) -> bool:
+        y = self.shape.y
+        return self.shape.x == POINT and self.shape.batches == y.dilation == 1 and y.stride <= y.taps
+
+    @property
+    def along(self) -> geometry.Axis:
+        """The axis that has a column of the strip for each position."""
+        return self.shape.y if self.upright else self.shape.x
 
     @property
     def column(self) -> int:
-        size = self.shape.y.taps * self.depth
+        size = self.shape.taps // self.along.taps * self.depth
         return size + size % 2
 
     @property
     def words(self) -> int:
-        return aligned(self.shape.x.taps * self.column) // 4
+        return aligned(self.along.taps * self.column) // 4
 
     @property
     def patch_step(self) -> int:
-        if self.shared_rows:
-            return self.shape.y.stride * self.depth
-        return self.column * (self.shape.x.stride if self.shares_columns else self.shape.x.taps)
+        return self.column * (self.along.stride if self.shares_columns or self.upright else self.along.taps)
 
     @property
     def strip(self) -> int:
@@ -63,20 +65,17 @@ class _Tile:
 
     def arrange(self, weights: Array) -> Array:
         """From [filter][y][x][channel] to the order that, once widened, is the strip's."""
-        count, x_taps = len(weights), self.shape.x.taps
-        columns = weights.transpose(0, 2, 1, 3).reshape(count, x_taps, self.shape.y.taps * self.depth)
+        count, taps = len(weights), self.along.taps
+        columns = weights.transpose(0, 2, 1, 3).reshape(count, taps, self.shape.taps // taps * self.depth)
         columns = np.pad(columns, [(0, 0), (0, 0), (0, columns.shape[2] % 2)])
-        flat = in_words(columns.reshape(count, x_taps * self.column))
+        flat = in_words(columns.reshape(count, taps * self.column))
         # Widening swaps the middle of each four weights. It does so to inputs only where it takes them in words.
         return flat.reshape(-1, 4)[:, [0, 2, 1, 3]].reshape(flat.shape) if self.depth % 4 else flat
 
     def gather_instructions(self) -> float:
         calls = self.rows * (1 if self.shares_columns else self.shape.x.taps)
-        return (
-            250
-            + calls * (110 + 35 * (self.shape.y.taps - self.shared_rows))
-            + self.strip * (5 if self.depth % 4 else 2.3)
-        )
+        setting_up = 200 if self.upright else calls * (110 + 35 * self.shape.y.taps)
+        return 250 + setting_up + self.strip * (5 if self.depth % 4 else 2.3)
 
 
 class _Convolution:
@@ -133,7 +132,7 @@ class _Convolution:
                 "patch_step": tile.patch_step,
                 "strip": tile.strip,
                 "shares_columns": int(tile.shares_columns),
-                "shared_rows": tile.shared_rows,
+                "upright": int(tile.upright),
                 "words": tile.words,
                 "weights": Constant("weights", tile.arrange(filters.weights[filters.kinds != CONSTANT])),
                 "channels": channel_table(filters.channels),

@@ -33,14 +33,16 @@ def depthwise(node: Node) -> Divisible:
     # A patch is read up to 3 words past its last tap, and 2 more ahead of that or of the next patch's start.
     scratch = 4 * y.taps + 4 * plane + 4 * (5 + max(x.stride - x.extent, 0) * y.taps)
 
-    if shape.channels % 4 or runs > 1 or GENERAL in filters.kinds:
-        lanes, each_channel, each_output = "NULL", 50, 50 + 2.25 * weights[0].size
+    fours, general = shape.channels % 4 == 0, filters.kinds == GENERAL
+    if runs > 1:
+        lanes, each_output = "NULL", 20 + runs * 30 + 2.25 * weights[0].size
     elif shape.taps != 9:
-        lanes, each_channel, each_output = "es_lanes_of_any_taps", 18, 17 + 2.25 * weights[0].size
+        lanes, each_output = "es_lanes_of_any_taps", 17 + 2.25 * weights[0].size
     else:
-        lanes, each_channel, each_output = "es_lanes_of_nine_taps" + "_once" * (shape.channels == shape.filters), 33, 18
+        lanes, each_output = "es_lanes_of_nine_taps" + "_once" * (fours and shape.channels == shape.filters), 18
     fields: dict[str, Field] = {
         "lanes": lanes,
+        "regular": int(fours and runs == 1 and not general.any()),
         "window": window_fields(shape),
         "multiplier": shape.filters // shape.channels,
         "plane": plane,
@@ -54,7 +56,7 @@ def depthwise(node: Node) -> Divisible:
     }
     arguments = window_arguments(Struct("es_depthwise_layer", fields), filters.source, filters.output, scratch)
     call = Call("es_depthwise", "es_depthwise.h", arguments, macs=shape.outputs * shape.taps)
-    each_row = 200 + shape.channels * y.taps * (2 + 2.3 * columns) + each_channel * shape.filters
+    each_row = 200 + shape.channels * y.taps * (2 + (2.3 if fours else 5) * columns) + 30 * shape.filters
     instructions = rows * each_row + each_output * shape.outputs
     variant = Variant(lambda: call, instructions, scratch, hot_bytes=weights.size + 16 * shape.filters, passes=rows)
     return by_rows(shape, filters.source, filters.output, lambda _: [variant])

@@ -11,6 +11,8 @@ from edgesmith.compiler.operands import axis_of, integers
 from edgesmith.compiler.registry import operator
 from edgesmith.compiler.windows import by_rows, upright, window_arguments, window_fields
 
+MAX_TERMS = 2**23  # So that no sum overflows.
+
 
 def reduced_axes(node: Node) -> tuple[Tensor, Tensor, set[int]]:
     """The input, the output and the axes of a MEAN or REDUCE_MAX, of any type."""
@@ -28,7 +30,8 @@ def mean_scale(source: Tensor, output: Tensor) -> Scale:
     return Scale((scale.multiplier << extra) // count, scale.shift - extra)
 
 
-def _require_int8(source: Tensor, output: Tensor) -> None:
+def _require_int8(source: Tensor, output: Tensor, terms: int) -> None:
+    require(terms <= MAX_TERMS, f"it combines more than {MAX_TERMS:,} values")
     require(output.dtype == np.int8, f"it turns int8 into {output.dtype}")
     require_quantized(source, output)
 
@@ -54,12 +57,12 @@ def _reduction(source: Tensor, output: Tensor, axes: set[int], fields: dict[str,
 @operator("MEAN", "REDUCE_MAX", types=("int8",))
 def reduce(node: Node) -> Call | Divisible:
     source, output, axes = reduced_axes(node)
-    _require_int8(source, output)
+    _require_int8(source, output, source.size // output.size)
     fields: dict[str, Field] = {"low": -128, "high": 127}
     if node.kind == "MEAN":
-        start = np.int64(-source.zero_point * (source.size // output.size)).astype(np.int32)
+        start = -source.zero_point * (source.size // output.size)
         scale = mean_scale(source, output).fields
-        fields |= {"kind": "ES_MEAN", "start": int(start), "scale": scale, "zero_point": output.zero_point}
+        fields |= {"kind": "ES_MEAN", "start": start, "scale": scale, "zero_point": output.zero_point}
     else:
         same = (source.scale, source.zero_point) == (output.scale, output.zero_point)
         require(same, "its output is not quantized as its input is")
@@ -71,7 +74,7 @@ def reduce(node: Node) -> Call | Divisible:
 def pool(node: Node) -> Call | Divisible:
     shape = geometry.pooling(node)
     (source,), output = geometry.operands(node, 1)
-    _require_int8(source, output)
+    _require_int8(source, output, min(shape.taps, shape.y.size * shape.x.size))
     average = node.kind == "AVERAGE_POOL_2D"
     limits: dict[str, Field] = dict(zip(("low", "high"), activation_range(node, output), strict=True))
     if shape.y.covers and shape.x.covers and shape.batches == 1:
@@ -83,5 +86,9 @@ def pool(node: Node) -> Call | Divisible:
     call = Call(
         "es_average_pool" if average else "es_max_pool", "es_pool.h", window_arguments(layer, source, output, scratch)
     )
-    variant = Variant(lambda: call, shape.outputs * (3.5 * shape.taps + 2 * shape.y.taps + 6), scratch)
-    return by_rows(shape, source, output, lambda _: [variant])
+    each_output = (
+        15 if not average and max(shape.y.taps, shape.x.taps) <= 2 else 3.5 * shape.taps + 4 * shape.y.taps + 12
+    )
+    each_row = 60 + 15 * shape.y.taps + 50 * shape.x.outputs
+    variant = Variant(lambda: call, each_output * shape.outputs + each_row * shape.batches * shape.y.outputs, scratch)
+    return by_rows(shape, source, output, lambda _: [variant], tiles=shape.x.outputs == 1)
