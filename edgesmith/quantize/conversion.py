@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from edgesmith.quantize.tracing import Traced
 
 _WEIGHTED = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
-_FLOAT_ONLY = {"EXP", "LOG", "SQRT"}  # The converter quantizes them, and TFLite Micro then refuses them.
+# The converter quantizes these, but in int8 TFLite Micro refuses the first three and pads the last one wrongly.
+_FLOAT_ONLY = {"EXP", "LOG", "SQRT", "SPACE_TO_BATCH_ND"}
 
 
 @dataclass(frozen=True)

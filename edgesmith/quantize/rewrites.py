@@ -52,6 +52,31 @@ def _upsample_2d(layer: Any, x: Any) -> Any:
     return _repeat(_repeat(x, 2, layer.size[1]), 1, layer.size[0]) if layer.interpolation == "nearest" else None
 
 
+def _dilated_convolution(layer: Any, x: Any) -> Any:
+    """Keras dilates by moving positions into the batch, which the converter cannot undo if two layers share `x`."""
+    if set(layer.dilation_rate) == {1} or set(layer.strides) != {1}:
+        return None
+    padding = layer.padding.upper()
+    if padding == "CAUSAL":
+        x, padding = tf.pad(x, [(0, 0), ((layer.kernel_size[0] - 1) * layer.dilation_rate[0], 0), (0, 0)]), "VALID"
+
+    def planar(tensor: Any) -> Any:
+        return tf.reshape(tensor, (*[1] * (4 - len(tensor.shape)), *tensor.shape))
+
+    separable = hasattr(layer, "pointwise_kernel")
+    convolve = tf.raw_ops.DepthwiseConv2dNative if hasattr(layer, "depth_multiplier") else tf.raw_ops.Conv2D
+    y = convolve(
+        input=x if x.shape.rank == 4 else tf.expand_dims(x, 1),
+        filter=planar(layer.depthwise_kernel if separable else layer.kernel),
+        strides=[1] * 4,
+        padding=padding,
+        dilations=[1, 1, *layer.dilation_rate, 1][-4:],
+    )
+    y = tf.nn.conv2d(y, planar(layer.pointwise_kernel), 1, "VALID") if separable else y
+    y = y + layer.bias if layer.use_bias else y
+    return layer.activation(y if x.shape.rank == 4 else tf.squeeze(y, 1))
+
+
 def _transposed_convolution(layer: Any, x: Any) -> Any:
     """An ordinary convolution with the kernel reversed, over the input with zeros between its values."""
     if set(layer.dilation_rate) != {1} or layer.output_padding is not None:
@@ -98,6 +123,8 @@ def _time_distributed(layer: Any, x: Any) -> Any:
 
 # A rewrite gives None for settings that are better left to Keras.
 _REWRITES: dict[type, Callable[..., Any]] = {
+    **dict.fromkeys((layers.Conv1D, layers.DepthwiseConv1D, layers.SeparableConv1D), _dilated_convolution),
+    **dict.fromkeys((layers.Conv2D, layers.DepthwiseConv2D, layers.SeparableConv2D), _dilated_convolution),
     layers.Conv1DTranspose: _transposed_convolution,
     layers.Conv2DTranspose: _transposed_convolution,
     layers.LayerNormalization: _layer_normalization,

@@ -22,6 +22,7 @@ MODELS = {
         SIGNAL,
         lambda: [L.Conv1D(4, 3, dilation_rate=2, padding="causal"), L.SeparableConv1D(4, 3, dilation_rate=3)],
     ),
+    "gated": (SIGNAL, lambda x: L.Multiply()([L.Conv1D(3, 2, 1, "same", dilation_rate=4)(x) for _ in range(2)])),
     "augmented": (
         IMAGE,
         lambda: [L.Rescaling(0.5, -1), L.RandomRotation(0.2), L.DepthwiseConv2D(3), L.GlobalMaxPooling2D()],
