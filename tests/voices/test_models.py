@@ -1,0 +1,87 @@
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_curve
+
+from edgesmith.data.augment import Augmentation, batches
+from edgesmith.data.folders import AudioFile
+from edgesmith.data.speech import Speech
+from edgesmith.features.frames import model_inputs
+from edgesmith.models.audio import train_network
+from edgesmith.models.audio_networks import ARCHITECTURES, mfcc_cnn
+from edgesmith.models.recipes import COMPACT, RECIPES
+from edgesmith.models.threshold import choose_threshold, equal_error
+from tests.support.voices import hum
+
+FRONT_END = COMPACT.front_end()
+
+
+def voice(label, pitch, seconds):
+    return Speech.hear(AudioFile(Path(label), label, ""), FRONT_END, [hum(pitch, seconds)])
+
+
+def test_the_published_network():
+    assert [layer.count_params() for layer in mfcc_cnn((12, 32, 1), 10).layers if layer.weights] == [80, 584, 30_730]
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_folded_network_computes_what_its_twin_does(name):
+    random = np.random.default_rng(0)
+    shape = RECIPES[name].front_end().input_shape
+    twin = ARCHITECTURES[name].twin(shape, 5)
+    twin.set_weights([weight + random.uniform(-0.1, 0.1, weight.shape) for weight in twin.get_weights()])
+    inputs = random.normal(size=(8, *shape)).astype(np.float32)
+    np.testing.assert_allclose(ARCHITECTURES[name].fold(twin)(inputs), twin(inputs), rtol=1e-3)
+
+
+def test_the_same_seed_gives_the_same_model():
+    recipe = replace(COMPACT, step_range=(25, 25))
+    speech = [voice("a", 120, 4), voice("b", 200, 4)]
+    first, again, other = (train_network(recipe, FRONT_END, speech, seed).model.get_weights() for seed in (1, 1, 2))
+    assert all(map(np.array_equal, first, again))
+    assert not np.array_equal(first[0], other[0])
+
+
+def test_batches_balance_the_classes():
+    speech = [voice("much", 120, 60), voice("little", 200, 0.2)]
+    stream = batches(speech, ["much", "little", "unknown"], FRONT_END, COMPACT.augmentation, 0)
+    inputs, labels = zip(*islice(stream, 50), strict=True)
+    much, little, unknown = np.bincount(np.concatenate(labels))
+    assert much == pytest.approx(little, rel=0.15)
+    assert 0 < unknown < much + little
+    assert np.isfinite(inputs).all()
+
+
+def test_without_augmentation_a_batch_is_plain_windows():
+    speech = voice("a", 120, 3)
+    every = np.lib.stride_tricks.sliding_window_view(speech.energies, 32, axis=0).swapaxes(1, 2)
+    plain = model_inputs(FRONT_END, every)
+    inputs, _ = next(batches([speech], ["a"], FRONT_END, Augmentation(), 0))
+    distances = np.abs(inputs[:, None] - plain).max(axis=(2, 3, 4))
+    assert distances.min(axis=1).max() < 1e-3
+    assert len(set(distances.argmin(axis=1))) > len(speech.windows)
+
+
+def test_equal_error_agrees_with_the_roc_curve():
+    random = np.random.default_rng(0)
+    own, strangers = random.beta(8, 2, 900).round(2), random.beta(3, 4, 500).round(2)
+    accepted, kept, _ = roc_curve([1] * 900 + [0] * 500, np.concatenate([own, strangers]), drop_intermediate=False)
+    rate, threshold = equal_error(own, strangers)
+    assert rate == pytest.approx(np.interp(0, accepted + kept - 1, accepted))
+    assert (own < threshold).mean() == pytest.approx(rate, abs=0.01)
+    assert equal_error(np.array([0.9]), np.array([0.1])) == (0, 0.5)
+    assert equal_error(np.ones(3), np.ones(4))[0] == 0.5
+
+
+def test_the_threshold_keeps_known_voices():
+    own, nobody = np.linspace(0.6, 0.95, 500), np.zeros(0)
+    alone = choose_threshold(own, nobody, short_sounds=False)
+    assert 0.01 < (own < alone).mean() < 0.04
+    assert choose_threshold(own, np.full(50, 0.01), short_sounds=False) == alone
+    assert alone < choose_threshold(own, own, short_sounds=False) <= np.quantile(own, 0.11)
+    assert choose_threshold(own, nobody, short_sounds=True) < own.min()
+    assert choose_threshold(own[:3], nobody, short_sounds=False) < own.min()
+    assert 0 < choose_threshold(nobody, nobody, short_sounds=False) < 1
