@@ -108,7 +108,7 @@ ES_INLINE void pool_pixel(const es_int16_window *layer, const es_patch *patch, i
     for (int32_t row = 0, at = patch->start; row < patch->rows; row++, at = es_next_row(patch, at)) {
       for (int32_t x = 0; x < patch->columns; x++) {
         const int32_t value = ((const int16_t *)patch->image)[at + x * patch->column_step + channel];
-        result = average ? es_wrapping_add(result, value) : es_max(result, value);
+        result = average ? result + value : es_max(result, value);
       }
     }
     if (average) result = es_rounded_quotient(result, count);

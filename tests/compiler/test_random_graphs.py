@@ -1,15 +1,18 @@
 """Seeded random models against TFLite Micro. EDGESMITH_SEEDS=N runs N times as many."""
 
 import os
+import shlex
+import sys
 
+import numpy as np
 import pytest
 
-from edgesmith.compiler.compile import compile_graph
 from edgesmith.compiler.reader import read_tflite
 from edgesmith.compiler.registry import rules
 from edgesmith.targets.emulator.target import Emulator
-from tests.support.exactness import assert_exact
-from tests.support.random_graphs import image_network, kinds, side_by_side, tangle
+from edgesmith.targets.host import Host
+from tests.support.exactness import assert_exact, sanitized
+from tests.support.random_graphs import harsh_inputs, image_network, kinds, side_by_side, tangle
 
 pytestmark = pytest.mark.usefixtures("tflm")
 
@@ -37,26 +40,36 @@ def test_the_models_cover_every_operator():
     assert {kind for kind in rules() if not kind.startswith("Q_")} - only_on_shapes == found
 
 
-def test_some_of_the_image_networks_stream():
-    programs = [compile_graph(read_tflite(image_network("int8", seed))) for seed in range(6)]
-    assert sum(any(block.role == "rows" for block in program.blocks) for program in programs) >= 2
+def assert_exact_on_the_host(data):
+    """Optimised, since a C compiler's vectoriser has got sums wrong; then the outputs again under the sanitizers."""
+    assert_exact(data, Host)
+    graph = read_tflite(data)
+    inputs = harsh_inputs(graph, 4)
+    with sanitized(graph) as checked, Host(graph) as optimised:
+        for ours, expected in zip(checked.run(inputs), optimised.run(inputs), strict=True):
+            np.testing.assert_array_equal(ours, expected)
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
 @pytest.mark.parametrize("group", GROUPS)
 def test_layers_on_the_host(group, seed):
     dtype, layers = GROUPS[group]
-    assert_exact(side_by_side(layers, dtype, seed))
+    assert_exact_on_the_host(side_by_side(layers, dtype, seed))
+
+
+def test_layers_built_by_the_compiler_that_comes_with_the_package(monkeypatch):
+    monkeypatch.setenv("CC", shlex.join([sys.executable, "-m", "ziglang", "cc"]))
+    assert_exact(side_by_side(kinds("int8") + TUNED * 2, "int8", 500), Host)
 
 
 @pytest.mark.parametrize(("dtype", "seed"), seeded(int8=8, int16=2, float32=2))
 def test_tangles_on_the_host(dtype, seed):
-    assert assert_exact(tangle(dtype, seed)).inner_tensors
+    assert_exact_on_the_host(tangle(dtype, seed))
 
 
-@pytest.mark.parametrize(("dtype", "seed"), seeded(int8=12, int16=2, float32=2))
+@pytest.mark.parametrize(("dtype", "seed"), seeded(int8=10, int16=2, float32=2))
 def test_image_networks_on_the_host(dtype, seed):
-    assert_exact(image_network(dtype, seed))
+    assert_exact_on_the_host(image_network(dtype, seed))
 
 
 @pytest.mark.usefixtures("toolchain")

@@ -78,6 +78,13 @@ def test_reasons(kind, constants, shape, options, reason):
     assert reason in reasons(model, model.op(kind, inputs, model.tensor(shape, "int8", 0.1), **options))
 
 
+def test_an_int16_average_whose_sum_could_overflow_is_refused():
+    model = Builder()
+    x, y = model.input((1, 256, 256, 1), "int16", 0.1), model.tensor((1, 1, 1, 1), "int16", 0.1)
+    model.op("AVERAGE_POOL_2D", [x], y, padding="VALID", stride_h=1, stride_w=1, filter_height=256, filter_width=256)
+    assert "too large to sum" in reasons(model, y)
+
+
 def test_a_slice_that_the_input_chooses_is_refused():
     model = Builder()
     inputs = [model.input((8,), "int8", 0.1), model.input((1,), "int32"), model.constant([2])]

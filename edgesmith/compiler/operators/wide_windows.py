@@ -104,7 +104,9 @@ def window_int16(node: Node) -> Lowered:
     require_quantized(source, output)
     require(source.zero_point == output.zero_point == 0, "its int16 tensors need the zero point 0")
     fields: dict[str, Field] = dict(zip(("low", "high"), activation_range(node, output), strict=True))
-    if "POOL" not in node.kind:
+    if node.kind == "AVERAGE_POOL_2D":
+        require(shape.taps <= 2**15, "its window is too large to sum in 32 bits")
+    elif "POOL" not in node.kind:
         (_, weights), _ = operands(node, 2, optional=1)
         require(len(weights.scales) in (1, shape.filters), "its weights lack a scale for each filter")
         factors = [source.scale * scale / output.scale for scale in weights.scales]
