@@ -37,8 +37,17 @@ ES_FAST void es_add_linear(const void *layer, const es_loop *loop, char *out, co
   const es_loop steps = *loop;
   const int32_t a_factor = LAYER->linear.a, b_factor = LAYER->linear.b, offset = LAYER->linear.offset;
   const int32_t shift = LAYER->linear.shift, low = LAYER->low, high = LAYER->high;
-  for (int32_t i = 0; i < steps.count; i++, a += steps.a, b += steps.b) {
-    out[i] = (char)es_clamp(((int8_t)*a * a_factor + (int8_t)*b * b_factor + offset) >> shift, low, high);
+  int32_t left = steps.count;
+  if (steps.a == 1 && steps.b == 1) {
+    for (; left >= 4; left -= 4, a += 4, b += 4, out += 4) {
+      ES_UNROLL_4
+      for (int i = 0; i < 4; i++) {
+        out[i] = (char)es_clamp(((int8_t)a[i] * a_factor + (int8_t)b[i] * b_factor + offset) >> shift, low, high);
+      }
+    }
+  }
+  for (; left > 0; left--, a += steps.a, b += steps.b) {
+    *out++ = (char)es_clamp(((int8_t)*a * a_factor + (int8_t)*b * b_factor + offset) >> shift, low, high);
   }
 }
 

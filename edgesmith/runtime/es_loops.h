@@ -13,8 +13,10 @@ typedef int16_t __attribute__((may_alias)) es_half;
 
 /* Widening adds 128 to each input. Steps count elements. */
 ES_INLINE void es_widen_bytes(const int8_t *from, int32_t from_step, es_half *to, int32_t to_step, int32_t count) {
+  uint32_t sign = 0x80;
+  __asm__("" : "+r"(sign)); /* Knowing the value, GCC narrows the result with one more instruction. */
   do {
-    *to = (int16_t)(*from + 128);
+    *to = (int16_t)((uint8_t)*from ^ sign);
     from += from_step, to += to_step;
   } while (--count);
 }
