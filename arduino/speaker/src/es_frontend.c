@@ -45,6 +45,8 @@ ES_FLOAT_INLINE Complex load(const float *x) { return (Complex){x[0], x[1]}; }
 ES_FLOAT_INLINE Complex add(Complex a, Complex b) { return (Complex){a.re + b.re, a.im + b.im}; }
 ES_FLOAT_INLINE Complex subtract(Complex a, Complex b) { return (Complex){a.re - b.re, a.im - b.im}; }
 
+ES_FLOAT_INLINE Complex times_minus_i(Complex a) { return (Complex){a.im, -a.re}; }
+
 ES_FLOAT_INLINE Complex multiply(Complex a, Complex b) {
   return (Complex){es_madd(-a.im, b.im, a.re * b.re), es_madd(a.im, b.re, a.re * b.im)};
 }
@@ -75,7 +77,7 @@ ES_FLOAT_INLINE void store_turned(float *x, Complex value, const float *twiddles
 
 /* A radix-4 butterfly, from the pairs of points 0 and 2 and of points 1 and 3, which lie `gap` floats apart. */
 ES_FLOAT_INLINE void butterfly(float *x, float *x2, int gap, Pair even, Pair odd, const float *twiddles) {
-  const Complex turned = {odd.difference.im, -odd.difference.re};
+  const Complex turned = times_minus_i(odd.difference);
   store(x, add(even.sum, odd.sum));
   store_turned(x2, subtract(even.sum, odd.sum), twiddles, 1);
   store_turned(x + gap, add(even.difference, turned), twiddles, 0);
@@ -118,61 +120,88 @@ ES_FLOAT_INLINE void middle_pass(float *x, int gap, const float *twiddles) {
   } while ((x += 2) != end);
 }
 
-ES_FLOAT_APART void later_passes(float *x, const float *twiddles) {
+ES_FLOAT_APART void middle_passes(float *x, const float *twiddles) {
   middle_pass(x, 32, twiddles);
   middle_pass(x, 8, twiddles);
-  column(x, 2, 0);
 }
 
-/* Leaves the energy of bin k, for k from 1 to 255, in the real part of point order[k]. */
-ES_FLOAT_APART void untangle(Complex *points, const uint8_t *order, const float *turns) {
-  const uint8_t *mirror = order + POINTS;
-  int left = POINTS / 2;
+/* The four results of a butterfly of the last pass: points k, k + 64, k + 128 and k + 192. */
+typedef struct {
+  Complex at0, at64, at128, at192;
+} Quarters;
+
+ES_FLOAT_INLINE Quarters last_butterfly(const float *x) {
+  const Pair even = pair(load(x), load(x + 4)), odd = pair(load(x + 2), load(x + 6));
+  const Pair sums = pair(even.sum, odd.sum), differences = pair(even.difference, times_minus_i(odd.difference));
+  return (Quarters){sums.sum, differences.sum, sums.difference, differences.difference};
+}
+
+/* The energies of bins k and 256 - k of the real signal, from those two points and w^k. */
+ES_FLOAT_INLINE void untangle(float *low_bin, float *high_bin, Complex low, Complex high, Complex turn) {
+  const Complex even = {low.re + high.re, low.im - high.im}, odd = {low.im + high.im, high.re - low.re};
+  const Pair bins = pair(even, multiply(odd, turn));
+  *low_bin = es_madd(bins.sum.re, bins.sum.re, bins.sum.im * bins.sum.im);
+  *high_bin = es_madd(bins.difference.re, bins.difference.re, bins.difference.im * bins.difference.im);
+}
+
+/* Gives the energies of bins 1 to 255. Butterflies k and 64 - k hold each other's mirror images, so they are done
+ * together, and their results are untangled without being stored. */
+ES_FLOAT_APART void last_pass(float *bins, const float *x, const uint8_t *order, const float *turns) {
+  const Quarters own = last_butterfly(x);
+  untangle(bins + 64, bins + 192, own.at64, own.at192, load(turns + 2));
+  untangle(bins + 128, bins + 128, own.at128, own.at128, load(turns + 4));
+  float *mirror = bins + 64;
+  int left = 32;
   do {
-    Complex *low = &points[*++order], *high = &points[*--mirror];
-    const Complex even = {low->re + high->re, low->im - high->im}, odd = {low->im + high->im, high->re - low->re};
-    const Pair bins = pair(even, multiply(odd, load(turns)));
-    low->re = es_madd(bins.sum.re, bins.sum.re, bins.sum.im * bins.sum.im);
-    high->re = es_madd(bins.difference.re, bins.difference.re, bins.difference.im * bins.difference.im);
-    turns += 2;
+    bins++, mirror--, order += 2, turns += 8;
+    const Quarters a = last_butterfly(x + order[0] * 2), b = last_butterfly(x + order[1] * 2);
+    untangle(bins, mirror + 192, a.at0, b.at192, load(turns));
+    untangle(bins + 128, mirror + 64, a.at128, b.at64, load(turns + 4));
+    untangle(bins + 64, mirror + 128, a.at64, b.at128, load(turns + 2));
+    untangle(bins + 192, mirror, a.at192, b.at0, load(turns + 6));
   } while (--left);
 }
 
-/* Leaves the energy of band b in the imaginary part of point b + 1, and returns the bands' sum. A bin's weights in
- * the two filters that cross there add up to 1, so it takes one multiplication. */
-ES_FLOAT_APART float mel_bands(Complex *points, const EsFrontEndConfig *config) {
-  const uint8_t *widths = config->widths, *const last = widths + config->bands,
-                *order = config->order + config->first_bin;
-  const float *rise = config->rise;
-  Complex *band = points;
-  float risen = 0.0f;
-  do {
-    float all = 0.0f, rising = 0.0f;
-    const uint8_t *const end = order + *widths;
-    if (order != end) {
-      do {
-        const float energy = points[*order].re;
-        all += energy;
-        rising = es_madd(energy, *rise++, rising);
-      } while (++order != end);
-    }
-    band++->im = risen + (all - rising);
-    risen = rising;
-  } while (widths++ != last);
+/* The bins between two corners of the mel filters. One filter rises there and one falls, and their weights add up to
+ * 1, so a bin takes one multiplication. */
+typedef struct {
+  float rising, falling;
+} Slopes;
 
-  float total = 0.0f;
-  do total += (--band)->im;
-  while (band != points + 1);
+ES_FLOAT_INLINE Slopes slopes(const float *bin, const float *rise, int width) {
+  float all = 0.0f, rising = 0.0f;
+  if (width) {
+    do {
+      all += *bin;
+      rising = es_madd(*bin++, *rise++, rising);
+    } while (--width);
+  }
+  return (Slopes){rising, all - rising};
+}
+
+/* Writes the energy of each band, and returns their sum. */
+ES_FLOAT_APART float mel_bands(float *band, const float *bin, const EsFrontEndConfig *config) {
+  const uint8_t *widths = config->widths, *const last = widths + config->bands;
+  const float *rise = config->rise;
+  int width = *widths;
+  float risen = slopes(bin, rise, width).rising, total = 0.0f;
+  do {
+    bin += width, rise += width;
+    width = *++widths;
+    const Slopes next = slopes(bin, rise, width);
+    total += *band++ = risen + next.falling;
+    risen = next.rising;
+  } while (widths != last);
   return total;
 }
 
 float es_frontend_analyse(EsFrontEnd *front) {
   const EsFrontEndConfig *config = front->config;
-  float *x = front->frame;
+  float *x = front->frame, bins[POINTS];
   first_pass(x, x + POINTS, front->sum * (1.0f / ES_FRAME_SAMPLES), config->taper, config->twiddles);
-  later_passes(x, config->twiddles);
-  untangle((Complex *)x, config->order, config->turns);
-  front->sum = mel_bands((Complex *)x, config);
+  middle_passes(x, config->twiddles);
+  last_pass(bins, x, config->order, config->turns);
+  front->sum = mel_bands(x, bins + config->first_bin, config);
   return ES_DB_PER_OCTAVE * es_log2(front->sum + LEAST_ENERGY);
 }
 
@@ -180,19 +209,19 @@ ES_FLOAT_INLINE uint16_t stored(int32_t fixed_log2) {
   return (uint16_t)(((uint32_t)fixed_log2 + 64 * ES_OCTAVE + (1 << 13)) >> 14);
 }
 
-ES_FLOAT_APART void store_log_mel(uint16_t *row, const Complex *band, int bands, float floor) {
-  do *row++ = stored(es_log2_fixed(band++->im + floor));
+ES_FLOAT_APART void store_log_mel(uint16_t *row, const float *band, int bands, float floor) {
+  do *row++ = stored(es_log2_fixed(*band++ + floor));
   while (--bands);
 }
 
-ES_FLOAT_APART void store_cepstrum(uint16_t *row, Complex *bands, const EsFrontEndConfig *config, float floor) {
-  const Complex *const end = bands + config->bands;
-  for (Complex *band = bands; band != end; band++) band->im = (float)es_log2_fixed(band->im + floor);
+ES_FLOAT_APART void store_cepstrum(uint16_t *row, float *bands, const EsFrontEndConfig *config, float floor) {
+  const float *const end = bands + config->bands;
+  for (float *band = bands; band != end; band++) *band = (float)es_log2_fixed(*band + floor);
   const float *weight = config->dct;
   for (int feature = 0; feature < config->features; feature++) {
-    const Complex *band = bands;
+    const float *band = bands;
     float sum = 0.0f;
-    do sum = es_madd(band->im, *weight++, sum);
+    do sum = es_madd(*band, *weight++, sum);
     while (++band != end);
     row[feature] = stored((int32_t)sum);
   }
@@ -202,7 +231,7 @@ void es_frontend_store(EsFrontEnd *front, int slot) {
   const EsFrontEndConfig *config = front->config;
   const float floor = es_madd(front->sum, config->frame_floor, LEAST_ENERGY);
   uint16_t *row = front->history + slot * config->features;
-  Complex *bands = (Complex *)front->frame + 1;
+  float *bands = front->frame;
   if (config->dct) {
     store_cepstrum(row, bands, config, floor);
   } else {
@@ -225,7 +254,7 @@ ES_FLOAT_INLINE int32_t next(Track *track) {
   return value < track->floor ? track->floor : value;
 }
 
-ES_FLOAT_APART int32_t sum_of(Track track) {
+ES_FLOAT_INLINE int32_t sum_of(Track track) {
   int32_t sum = 0;
   int left = ES_WINDOW_FRAMES / 4;
   do {
@@ -237,15 +266,20 @@ ES_FLOAT_APART int32_t sum_of(Track track) {
   return sum;
 }
 
-/* `offset` holds an extra 128.5, so that truncation rounds to nearest wherever the result is in range. */
-ES_FLOAT_APART void write_int8(Track track, int8_t *to, int step, float gain, float offset) {
-  int left = ES_WINDOW_FRAMES;
+/* `offset` holds an extra 256.5: truncation then rounds to nearest, and the low byte is the int8. */
+ES_FLOAT_INLINE uint8_t next_int8(Track *track, float gain, float offset) {
+  int32_t value = (int32_t)es_madd((float)next(track), gain, offset);
+  value = value < 256 - 128 ? 256 - 128 : value;
+  return (uint8_t)(value > 256 + 127 ? 256 + 127 : value);
+}
+
+ES_FLOAT_INLINE void write_int8(Track track, uint8_t *to, int step, float gain, float offset) {
+  int left = ES_WINDOW_FRAMES / 4;
   do {
-    int32_t value = (int32_t)es_madd((float)next(&track), gain, offset);
-    value = value < 0 ? 0 : value;
-    value = value > 255 ? 255 : value;
-    *to = (int8_t)(value - 128);
-    to += step;
+    *to = next_int8(&track, gain, offset), to += step;
+    *to = next_int8(&track, gain, offset), to += step;
+    *to = next_int8(&track, gain, offset), to += step;
+    *to = next_int8(&track, gain, offset), to += step;
   } while (--left);
 }
 
@@ -274,8 +308,8 @@ void es_frontend_window(const EsFrontEnd *front, const EsGateFrame *frames, int 
     const float gain = config->inverse_deviation[feature] * unit;
     const int32_t first = feature * config->feature_step;
     if (encoding.scale > 0.0f) {
-      write_int8(track, (int8_t *)input + first, step, gain,
-                 es_madd(-centre, gain, (float)encoding.zero_point + 128.5f));
+      write_int8(track, (uint8_t *)input + first, step, gain,
+                 es_madd(-centre, gain, (float)encoding.zero_point + 256.5f));
     } else {
       for (int i = 0; i < ES_WINDOW_FRAMES; i++)
         ((float *)input)[first + i * step] = ((float)next(&track) - centre) * gain;

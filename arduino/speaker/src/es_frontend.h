@@ -30,11 +30,11 @@ typedef struct {
   int32_t first_bin;     /* Where the first mel filter starts to rise. */
   const float *taper;    /* [64][4][2]: the window function, in the order the first FFT pass reads it. */
   const float *twiddles; /* [64][3][2]: w^k, w^2k and w^3k of the 256-point FFT. */
-  const float *turns;    /* [128][2]: w^(k + 1) of the 512-point FFT. */
+  const float *turns;    /* [33][4][2]: w^k, w^(k + 64), w^(k + 128) and w^(k + 192) of the 512-point FFT. */
   const float *rise;     /* From `first_bin` on: each bin's weight in the filter that is rising there. */
   const float *dct;      /* [features][bands], or null for log-mel features. */
   const float *mean, *inverse_deviation; /* [features] */
-  const uint8_t *order;                  /* [256]: where the FFT leaves each point. */
+  const uint8_t *order;                  /* [33][2]: the points where the last butterflies k and 64 - k start. */
   const uint8_t *widths;                 /* [bands + 1]: bins from each corner of the filters to the next. */
 } EsFrontEndConfig;
 

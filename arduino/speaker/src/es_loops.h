@@ -13,8 +13,10 @@ typedef int16_t __attribute__((may_alias)) es_half;
 
 /* Widening adds 128 to each input. Steps count elements. */
 ES_INLINE void es_widen_bytes(const int8_t *from, int32_t from_step, es_half *to, int32_t to_step, int32_t count) {
+  uint32_t sign = 0x80;
+  __asm__("" : "+r"(sign)); /* Knowing the value, GCC narrows the result with one more instruction. */
   do {
-    *to = (int16_t)(*from + 128);
+    *to = (int16_t)((uint8_t)*from ^ sign);
     from += from_step, to += to_step;
   } while (--count);
 }
@@ -64,7 +66,7 @@ ES_INLINE void es_widen_lanes(const es_lanes *lanes, const int8_t *input) {
   }
 }
 
-/* Each widens and filters one output row, four channels at a time. An ES_GENERAL channel comes out wrong. */
+/* Each widens and filters one output row, four channels at a time. The caller must redo any ES_GENERAL channel. */
 void es_lanes_of_any_taps(const es_lanes *lanes, const int8_t *input);
 void es_lanes_of_nine_taps(const es_lanes *lanes, const int8_t *input);
 void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input); /* Multiplier 1, channels in fours. */
