@@ -11,8 +11,6 @@ from typer import Argument, Option
 import edgesmith
 from edgesmith.terminal import reporting, show
 
-_reporting, _show = reporting, show
-
 # Plain help appears in half the time that Rich's takes to import.
 app = typer.Typer(
     help="From recordings or a Keras model to a verified int8 sketch on an ESP32.",
