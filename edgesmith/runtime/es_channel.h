@@ -18,15 +18,16 @@ typedef struct {
   int16_t shift, kind;
 } es_channel;
 
+/* Of a channel that is not ES_GENERAL. */
+ES_INLINE int8_t es_requantize_folded(const es_channel *channel, int32_t sum) {
+  const int32_t value = es_high_product(es_wrapping_add(es_shift_left(sum, 8), channel->bias), channel->multiplier);
+  return (int8_t)es_clamp((value + 128 * (value >> 31) + channel->rounding) >> channel->shift, INT8_MIN, INT8_MAX);
+}
+
 ES_INLINE int8_t es_requantize(const es_channel *channel, int32_t sum) {
-  int32_t value;
-  if (channel->kind == ES_GENERAL) {
-    const es_scale scale = {channel->multiplier, channel->shift};
-    value = es_wrapping_add(es_rescale(es_wrapping_add(sum, channel->bias), scale), channel->rounding);
-  } else {
-    value = es_high_product(es_wrapping_add(es_shift_left(sum, 8), channel->bias), channel->multiplier);
-    value = (value + 128 * (value >> 31) + channel->rounding) >> channel->shift;
-  }
+  if (channel->kind != ES_GENERAL) return es_requantize_folded(channel, sum);
+  const es_scale scale = {channel->multiplier, channel->shift};
+  const int32_t value = es_wrapping_add(es_rescale(es_wrapping_add(sum, channel->bias), scale), channel->rounding);
   return (int8_t)es_clamp(value, INT8_MIN, INT8_MAX);
 }
 

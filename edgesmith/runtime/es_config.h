@@ -32,8 +32,16 @@
 #define ES_FAST
 #endif
 
-/* Processors with vector units do better when the compiler is left to vectorise a loop. */
-#if defined(__SSE2__) || defined(__ARM_NEON) || (__GNUC__ < 8 && !defined(__clang__))
+#ifndef ES_VECTORS
+#if defined(__SSE2__) || defined(__ARM_NEON)
+#define ES_VECTORS 1
+#else
+#define ES_VECTORS 0
+#endif
+#endif
+
+/* With vector units, a loop is better left for the compiler to vectorise. */
+#if ES_VECTORS || (__GNUC__ < 8 && !defined(__clang__))
 #define ES_UNROLL_4
 #else
 #define ES_UNROLL_4 _Pragma("GCC unroll 4")

@@ -2,36 +2,45 @@
 
 #if !ES_MAC16
 
-int32_t es_filter_sum(const es_half *filter, const es_half *patch, int32_t words) {
+/* Terms on each turn of a loop. A compiler vectorises the plainest loop best, and unrolls none well at -Os. */
+#if ES_VECTORS
+#define TERMS 1
+#define DOT(w, x) (uint32_t)(w[0] * x[0])
+#define PAIRED_TERMS 2
+#define PAIRED_DOT(w, x) (uint32_t)((uint8_t)w[0] * x[0] + w[1] * x[1])
+#else
+#define TERMS 4
+#define DOT(w, x) (uint32_t)(w[0] * x[0] + w[1] * x[1] + w[2] * x[2] + w[3] * x[3])
+#define PAIRED_TERMS 4
+#define PAIRED_DOT(w, x) (uint32_t)((uint8_t)w[0] * x[0] + w[1] * x[1] + (uint8_t)w[2] * x[2] + w[3] * x[3])
+#endif
+
+ES_FAST int32_t es_filter_sum(const es_half *filter, const es_half *patch, int32_t words) {
   uint32_t sum = 0;
-  ES_UNROLL_4
-  for (int32_t i = 0; i < 4 * words; i++) sum += (uint32_t)(filter[i] * patch[i]);
+  for (const es_half *end = filter + 4 * words; filter != end; filter += TERMS, patch += TERMS)
+    sum += DOT(filter, patch);
   return (int32_t)sum;
 }
 
 /* Four patches at a time share each load of a weight. */
 ES_FAST static void filter_pixels(const es_filters *filters, const es_half *filter) {
   const es_channel channel = *filters->channel;
-  const int32_t terms = 4 * filters->words, step = filters->patch_step, output_step = filters->output_step;
+  const int32_t words = filters->words, step = filters->patch_step, output_step = filters->output_step;
   const int32_t pixels = filters->pixels;
-  const es_half *const patches = filters->patches;
+  const es_half *const patches = filters->patches, *const end = filter + 4 * words;
   int8_t *const output = filters->output;
   int32_t pixel = 0;
   for (; pixel + 4 <= pixels; pixel += 4) {
     const es_half *a = patches + pixel * step, *b = a + step, *c = b + step, *d = c + step;
     uint32_t sums[4] = {0, 0, 0, 0};
-    ES_UNROLL_4
-    for (int32_t i = 0; i < terms; i++) {
-      sums[0] += (uint32_t)(filter[i] * a[i]);
-      sums[1] += (uint32_t)(filter[i] * b[i]);
-      sums[2] += (uint32_t)(filter[i] * c[i]);
-      sums[3] += (uint32_t)(filter[i] * d[i]);
+    for (const es_half *w = filter; w != end; w += TERMS, a += TERMS, b += TERMS, c += TERMS, d += TERMS) {
+      sums[0] += DOT(w, a), sums[1] += DOT(w, b), sums[2] += DOT(w, c), sums[3] += DOT(w, d);
     }
     ES_UNROLL_4
-    for (int32_t i = 0; i < 4; i++) output[(pixel + i) * output_step] = es_requantize(&channel, (int32_t)sums[i]);
+    for (int i = 0; i < 4; i++) output[(pixel + i) * output_step] = es_requantize_folded(&channel, (int32_t)sums[i]);
   }
   for (; pixel < pixels; pixel++) {
-    output[pixel * output_step] = es_requantize(&channel, es_filter_sum(filter, patches + pixel * step, terms / 4));
+    output[pixel * output_step] = es_requantize_folded(&channel, es_filter_sum(filter, patches + pixel * step, words));
   }
 }
 
@@ -69,22 +78,24 @@ int32_t es_lane_sum(const int8_t *weights, const es_half *patch, int half, int32
 ES_FAST static void any_taps(const es_filters *filters) {
   const es_filters f = *filters;
   const es_channel channel = *f.channel;
+  if (channel.kind == ES_GENERAL) return;
   for (int32_t pixel = 0; pixel < f.pixels; pixel++) {
     const int32_t sum = lane_sum(f.weights, f.patches + pixel * f.patch_step, f.words);
-    f.output[pixel * f.output_step] = es_requantize(&channel, sum);
+    f.output[pixel * f.output_step] = es_requantize_folded(&channel, sum);
   }
 }
 
 ES_FAST static void nine_taps(const es_filters *filters) {
   const es_filters f = *filters;
   const es_channel channel = *f.channel;
+  if (channel.kind == ES_GENERAL) return;
   const int32_t w0 = f.weights[0], w1 = f.weights[1], w2 = f.weights[2], w3 = f.weights[3], w4 = f.weights[4];
   const int32_t w5 = f.weights[5], w6 = f.weights[6], w7 = f.weights[7], w8 = f.weights[8];
   for (int32_t pixel = 0; pixel < f.pixels; pixel++) {
     const es_half *x = f.patches + pixel * f.patch_step;
     const int32_t sum =
         w0 * x[0] + w1 * x[2] + w2 * x[4] + w3 * x[6] + w4 * x[8] + w5 * x[10] + w6 * x[12] + w7 * x[14] + w8 * x[16];
-    f.output[pixel * f.output_step] = es_requantize(&channel, sum);
+    f.output[pixel * f.output_step] = es_requantize_folded(&channel, sum);
   }
 }
 
@@ -115,26 +126,29 @@ ES_FAST int32_t es_spread(const int8_t *input, es_half *spread, int32_t words) {
   return es_shift_left(-total, 7);
 }
 
-ES_INLINE int32_t paired_sum(const es_products *products, int32_t output) {
-  const int32_t terms = 4 * products->words;
-  const int8_t *weights = products->weights + output * terms;
-  const es_half *spread = products->spread;
-  uint32_t sum = (uint32_t)products->start + (uint32_t)products->running[output];
-  ES_UNROLL_4
-  for (int32_t i = 0; i < terms; i += 2) {
-    sum += (uint32_t)((uint8_t)weights[i] * spread[i] + weights[i + 1] * spread[i + 1]);
+/* Two outputs at a time share each load of an input. An odd one out is done twice. */
+ES_FAST static void paired_sums(const es_products *products, int32_t first, int32_t *sums) {
+  const int32_t terms = 4 * products->words, second = es_min(first + 1, products->count - 1);
+  const int8_t *a = products->weights + first * terms, *b = products->weights + second * terms;
+  uint32_t a_sum = (uint32_t)products->start + (uint32_t)products->running[first];
+  uint32_t b_sum = (uint32_t)products->start + (uint32_t)products->running[second];
+  for (const es_half *x = products->spread, *end = x + terms; x != end; x += PAIRED_TERMS) {
+    a_sum += PAIRED_DOT(a, x), b_sum += PAIRED_DOT(b, x);
+    a += PAIRED_TERMS, b += PAIRED_TERMS;
   }
-  return (int32_t)sum;
+  sums[0] = (int32_t)a_sum, sums[second - first] = (int32_t)b_sum;
 }
 
 ES_FAST void es_paired_sums(const es_products *products, int32_t *sums) {
-  for (int32_t i = 0; i < products->count; i++) sums[i] = paired_sum(products, i);
+  for (int32_t i = 0; i < products->count; i += 2) paired_sums(products, i, sums + i);
 }
 
 ES_FAST void es_paired_outputs(const es_products *products, const es_scale *scale, int32_t scale_step,
                                int32_t zero_point, int8_t *output) {
+  int32_t sums[2] = {0, 0};
   for (int32_t i = 0; i < products->count; i++, scale += scale_step) {
-    output[i] = (int8_t)es_clamp(es_rescale_small(paired_sum(products, i), *scale) + zero_point, INT8_MIN, INT8_MAX);
+    if (i % 2 == 0) paired_sums(products, i, sums);
+    output[i] = (int8_t)es_clamp(es_rescale_small(sums[i % 2], *scale) + zero_point, INT8_MIN, INT8_MAX);
   }
 }
 

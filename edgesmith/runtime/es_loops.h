@@ -66,7 +66,7 @@ ES_INLINE void es_widen_lanes(const es_lanes *lanes, const int8_t *input) {
   }
 }
 
-/* Each widens and filters one output row, four channels at a time. An ES_GENERAL channel comes out wrong. */
+/* Each widens and filters one output row, four channels at a time. The caller must redo any ES_GENERAL channel. */
 void es_lanes_of_any_taps(const es_lanes *lanes, const int8_t *input);
 void es_lanes_of_nine_taps(const es_lanes *lanes, const int8_t *input);
 void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input); /* Multiplier 1, channels in fours. */
