@@ -37,15 +37,15 @@ class Bench:
 
     @property
     def instructions(self) -> int | None:
-        return self.measurement and self.measurement.instructions
+        return self.measurement.instructions if self.measurement else None
 
     @property
     def ram_bytes(self) -> int | None:
-        return self.measurement and self.measurement.ram_bytes
+        return self.measurement.ram_bytes if self.measurement else None
 
     @property
     def flash_bytes(self) -> int | None:
-        return self.measurement and self.measurement.flash_bytes
+        return self.measurement.flash_bytes if self.measurement else None
 
     @property
     def flash_bytes_read(self) -> int:
@@ -53,10 +53,9 @@ class Bench:
 
     @property
     def estimated_ms(self) -> float | None:
-        measured = self.measurement
-        return measured and estimate.esp32_milliseconds(
-            measured.instructions, measured.flash_bytes, self.flash_bytes_read
-        )
+        if not (measured := self.measurement):
+            return None
+        return estimate.esp32_milliseconds(measured.instructions, measured.flash_bytes, self.flash_bytes_read)
 
     def records(self) -> list[dict[str, Any]]:
         record = {
@@ -109,7 +108,7 @@ class Bench:
 
     def _totals(self, measured: Measurement) -> Table:
         parts = f"arena {measured.arena_bytes:,}, statics {measured.static_bytes:,}, stack {measured.stack_bytes:,}"
-        rows = [
+        rows: list[list[object]] = [
             ["Instructions", measured.instructions, "exact, at -Os, on a random input"],
             ["RAM, bytes", measured.ram_bytes, parts],
             ["Flash, bytes", measured.flash_bytes, "code and constants"],
@@ -176,7 +175,7 @@ def _timed(model: Model) -> dict[str, float | None]:
 
 
 def _listening(cost: "ListeningCost") -> Table:
-    rows = [
+    rows: list[list[object]] = [
         ["Instructions per second of audio", cost.instructions_per_audio_second],
         ["  of which front end and decisions", cost.front_end_instructions_per_second],
         ["RAM, bytes", cost.ram_bytes],

@@ -48,7 +48,7 @@ def _arrays(source: Inputs, names: Sequence[str]) -> list[Array]:
 
 def _signature(model: Model) -> "Signature | None":
     if model.bundle is None or model.bundle.signature:
-        return model.bundle and model.bundle.signature
+        return model.bundle.signature if model.bundle else None
     from edgesmith.bundle import Port, Signature
 
     timed = model.bundle.kind == "sequence"

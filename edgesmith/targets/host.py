@@ -21,7 +21,8 @@ class Host(CompiledTarget):
 
     def seconds(self, inputs: Sequence[Array]) -> Array:
         """The time that each invocation takes."""
-        return self._measure(inputs)["cost"] * 1e-9
+        nanoseconds: Array = self._measure(inputs)["cost"]
+        return nanoseconds * 1e-9
 
     def _start(self, files: Mapping[str, str]) -> Child:
         return Child([build_executable({**files, **sources("harness_host.c")}, self._flags)], _PATIENCE)
