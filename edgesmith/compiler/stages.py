@@ -18,6 +18,7 @@ from edgesmith.compiler.lowering import ALIGNMENT, Step, Steps
 FIRST_PERIOD = 2**10 * 3**3 * 5**2 * 7  # So that members that run several times as often have whole periods.
 MAX_PIECES = 2048
 MAX_TICKS = 8 * MAX_PIECES
+MAX_PERIOD = FIRST_PERIOD * MAX_TICKS  # Strides multiply periods, which must still fit a C int when counted in ticks.
 NEVER = 2**40  # A byte offset past every tensor: nothing is needed any more.
 
 
@@ -137,7 +138,7 @@ def streams(steps: Steps, lifetimes: Lifetimes, start: int, pixels: int, limit: 
             pacer = written.get(buffer) or next(iter(read.get(buffer, ())), None)
             if pacer and pacer.advance and not period:
                 period = pacer.member.period * advance // pacer.advance
-        if not period:
+        if not 0 < period <= MAX_PERIOD:
             return
         for (buffer, offset), (_, high, _, _) in zip(places, needs, strict=True):
             if source := written.get(buffer):

@@ -18,6 +18,7 @@ from edgesmith.targets.emulator.target import Emulator
 from edgesmith.targets.host import Host
 from tests.support.exactness import assert_exact
 from tests.support.random_graphs import image_network, side_by_side, tangle
+from tests.support.tflite import Builder
 
 ROUNDS = int(os.environ.get("EDGESMITH_SEEDS", "1"))
 MODELS = {
@@ -90,3 +91,14 @@ def test_blocks_alive_together_overlap_only_as_their_leads_allow(blocks, leads):
 def test_a_chain_of_layers_shares_one_tensors_memory():
     requests = [Request(n, 1000, n - 1, n) for n in range(4)]
     assert allocate(requests, {(n + 1, n): 40 for n in range(3)}).size == 1120
+
+
+@pytest.mark.usefixtures("tflm")
+def test_strides_far_longer_than_their_inputs_do_not_overflow_the_schedule():
+    model = Builder()
+    x = model.input((1, 64, 8, 4), "int8", 0.1)
+    x = model.op("RELU", [x], model.tensor(x.shape, "int8", 0.1))
+    window = {"padding": "SAME", "filter_height": 2, "filter_width": 1, "stride_h": 2**14, "stride_w": 1}
+    for _ in range(3):
+        x = model.op("MAX_POOL_2D", [x], model.tensor((1, 1, 8, 4), "int8", 0.1), **window)
+    assert_exact(model.build(x))
