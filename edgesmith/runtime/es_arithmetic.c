@@ -2,7 +2,7 @@
 
 #define LAYER ((const es_arithmetic_layer *)layer)
 
-ES_FAST void es_multiply(const void *layer, const es_loop *loop, char *out, const char *a, const char *b) {
+ES_SHARED ES_FAST void es_multiply(const void *layer, const es_loop *loop, char *out, const char *a, const char *b) {
   const es_loop steps = *loop;
   const es_operand result = LAYER->out;
   const int32_t a_zero = LAYER->a.zero_point, b_zero = LAYER->b.zero_point, low = LAYER->low, high = LAYER->high;
@@ -23,7 +23,7 @@ ES_INLINE int32_t term(const es_operand *operand, int8_t value) {
   return operand->sign * shrink((value - operand->zero_point) * (1 << 20), operand->scale);
 }
 
-ES_FAST void es_add(const void *layer, const es_loop *loop, char *out, const char *a, const char *b) {
+ES_SHARED ES_FAST void es_add(const void *layer, const es_loop *loop, char *out, const char *a, const char *b) {
   const es_loop steps = *loop;
   const es_operand left = LAYER->a, right = LAYER->b, result = LAYER->out;
   const int32_t low = LAYER->low, high = LAYER->high;
@@ -33,7 +33,7 @@ ES_FAST void es_add(const void *layer, const es_loop *loop, char *out, const cha
   }
 }
 
-ES_FAST void es_add_linear(const void *layer, const es_loop *loop, char *out, const char *a, const char *b) {
+ES_SHARED ES_FAST void es_add_linear(const void *layer, const es_loop *loop, char *out, const char *a, const char *b) {
   const es_loop steps = *loop;
   const int32_t a_factor = LAYER->linear.a, b_factor = LAYER->linear.b, offset = LAYER->linear.offset;
   const int32_t shift = LAYER->linear.shift, low = LAYER->low, high = LAYER->high;
@@ -51,13 +51,14 @@ ES_FAST void es_add_linear(const void *layer, const es_loop *loop, char *out, co
   }
 }
 
-void es_pairwise(const es_arithmetic_layer *layer, const int8_t *a, const int8_t *b, int8_t *output, int count) {
+ES_SHARED void es_pairwise(const es_arithmetic_layer *layer, const int8_t *a, const int8_t *b, int8_t *output,
+                           int count) {
   const es_loop loop = {es_min(layer->period, count), 1, 1, 1};
   for (int32_t at = 0; at < count; at += loop.count) {
     layer->line(layer, &loop, (char *)output + at, (const char *)a + at, (const char *)b);
   }
 }
 
-void es_broadcast(const es_arithmetic_layer *layer, const int8_t *a, const int8_t *b, int8_t *output) {
+ES_SHARED void es_broadcast(const es_arithmetic_layer *layer, const int8_t *a, const int8_t *b, int8_t *output) {
   es_walk(layer->nest, layer->line, layer, output, a, b);
 }

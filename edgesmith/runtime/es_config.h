@@ -47,6 +47,14 @@
 #define ES_UNROLL_4 _Pragma("GCC unroll 4")
 #endif
 
+/* Every exported folder brings its own copy of the kernels, and the linker keeps one. This marks only definitions: a
+ * weak declaration would pull nothing out of an archive. */
+#if defined(__ELF__) || defined(__APPLE__)
+#define ES_SHARED __attribute__((weak))
+#else
+#define ES_SHARED
+#endif
+
 #define ES_INLINE static inline __attribute__((always_inline))
 #define ES_ALIGNED __attribute__((aligned(4)))
 

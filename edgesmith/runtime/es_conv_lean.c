@@ -24,8 +24,8 @@ ES_FAST static void gather(const es_conv_lean_layer *layer, const int8_t *input,
   }
 }
 
-void es_conv_lean(const es_conv_lean_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
-                  int count) {
+ES_SHARED void es_conv_lean(const es_conv_lean_layer *layer, const int8_t *input, int8_t *output, void *scratch,
+                            int first, int count) {
   const int32_t width = layer->window.x.outputs, filters = layer->dense.outputs;
   int8_t *patch = ES_DENSE_STAGING(scratch, layer->dense.inputs);
   for (int32_t filter = 0; filter < filters; filter += layer->block) {

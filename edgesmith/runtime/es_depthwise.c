@@ -66,8 +66,8 @@ ES_FAST static void irregular_row(const es_depthwise_layer *layer, es_lanes *lan
   }
 }
 
-void es_depthwise(const es_depthwise_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
-                  int count) {
+ES_SHARED void es_depthwise(const es_depthwise_layer *layer, const int8_t *input, int8_t *output, void *scratch,
+                            int first, int count) {
   const int32_t taps = layer->window.y.taps, width = layer->window.x.outputs;
   const int32_t filters = layer->window.channels * layer->multiplier;
   es_lanes lanes;

@@ -78,22 +78,23 @@ static ES_FAST void max_pixel(const void *layer, const es_patch *patch, void *ou
   pool_pixel((const es_float_window *)layer, patch, (float *)output, 0);
 }
 
-void es_conv_float(const es_float_window *layer, const float *input, float *output, int first, int count, int ring) {
+ES_SHARED void es_conv_float(const es_float_window *layer, const float *input, float *output, int first, int count,
+                             int ring) {
   es_slide(&layer->shape, conv_pixel, sizeof(float), input, output, first, count, ring);
 }
 
-void es_depthwise_float(const es_float_window *layer, const float *input, float *output, int first, int count,
-                        int ring) {
+ES_SHARED void es_depthwise_float(const es_float_window *layer, const float *input, float *output, int first, int count,
+                                  int ring) {
   es_slide(&layer->shape, depthwise_pixel, sizeof(float), input, output, first, count, ring);
 }
 
-void es_average_pool_float(const es_float_window *layer, const float *input, float *output, int first, int count,
-                           int ring) {
+ES_SHARED void es_average_pool_float(const es_float_window *layer, const float *input, float *output, int first,
+                                     int count, int ring) {
   es_slide(&layer->shape, average_pixel, sizeof(float), input, output, first, count, ring);
 }
 
-void es_max_pool_float(const es_float_window *layer, const float *input, float *output, int first, int count,
-                       int ring) {
+ES_SHARED void es_max_pool_float(const es_float_window *layer, const float *input, float *output, int first, int count,
+                                 int ring) {
   es_slide(&layer->shape, max_pixel, sizeof(float), input, output, first, count, ring);
 }
 
@@ -107,11 +108,12 @@ static ES_FAST void arithmetic_line(const void *context, const es_loop *loop, ch
   }
 }
 
-void es_arithmetic_float(const es_float_arithmetic *layer, const float *a, const float *b, float *output) {
+ES_SHARED void es_arithmetic_float(const es_float_arithmetic *layer, const float *a, const float *b, float *output) {
   es_walk(layer->nest, arithmetic_line, layer, output, a, b);
 }
 
-void es_pairwise_float(const es_float_arithmetic *layer, const float *a, const float *b, float *output, int count) {
+ES_SHARED void es_pairwise_float(const es_float_arithmetic *layer, const float *a, const float *b, float *output,
+                                 int count) {
   const es_loop loop = {count, sizeof(float), sizeof(float), sizeof(float)};
   arithmetic_line(layer, &loop, (char *)output, (const char *)a, (const char *)b);
 }
@@ -136,7 +138,7 @@ static void reduce_line(const void *context, const es_loop *loop, char *out, con
   }
 }
 
-void es_reduce_float(const es_float_reduction *layer, const float *input, float *output) {
+ES_SHARED void es_reduce_float(const es_float_reduction *layer, const float *input, float *output) {
   es_walk(layer->kept, reduce_line, layer, output, input, input);
 }
 
@@ -150,37 +152,37 @@ static float exp_less(float x, float offset) {
   return power.value * series + (power.value - offset);
 }
 
-float es_logistic(float x) {
+ES_SHARED float es_logistic(float x) {
   const float decay = exp_less(-__builtin_fabsf(x), 0);
   return (x < 0 ? decay : 1) / (1 + decay);
 }
 
-float es_tanh(float x) {
+ES_SHARED float es_tanh(float x) {
   const float fall = exp_less(-2 * __builtin_fabsf(x), 1);
   return (x < 0 ? fall : 0 - fall) / (2 + fall);
 }
 
-ES_FAST void es_clamp_float(float low, float high, const float *input, float *output, int count) {
+ES_SHARED ES_FAST void es_clamp_float(float low, float high, const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) output[i] = limit(input[i], low, high);
 }
 
-ES_FAST void es_leaky_relu_float(float slope, const float *input, float *output, int count) {
+ES_SHARED ES_FAST void es_leaky_relu_float(float slope, const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) output[i] = input[i] > 0 ? input[i] : input[i] * slope;
 }
 
-ES_FAST void es_hard_swish_float(const float *input, float *output, int count) {
+ES_SHARED ES_FAST void es_hard_swish_float(const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) output[i] = input[i] * limit(input[i] + 3, 0, 6) * (1.0f / 6);
 }
 
-void es_logistic_float(const float *input, float *output, int count) {
+ES_SHARED void es_logistic_float(const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) output[i] = es_logistic(input[i]);
 }
 
-void es_tanh_float(const float *input, float *output, int count) {
+ES_SHARED void es_tanh_float(const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) output[i] = es_tanh(input[i]);
 }
 
-void es_rsqrt_float(const float *input, float *output, int count) {
+ES_SHARED void es_rsqrt_float(const float *input, float *output, int count) {
   for (int i = 0; i < count; i++) {
     const float x = input[i];
     float_bits root;
@@ -191,7 +193,7 @@ void es_rsqrt_float(const float *input, float *output, int count) {
   }
 }
 
-void es_softmax_float(float beta, int rows, int depth, const float *input, float *output) {
+ES_SHARED void es_softmax_float(float beta, int rows, int depth, const float *input, float *output) {
   for (; rows > 0; rows--, input += depth, output += depth) {
     float largest = -FLT_MAX, sum = 0;
     for (int i = 0; i < depth; i++) largest = input[i] > largest ? input[i] : largest;

@@ -124,25 +124,25 @@ static ES_FAST void max_pixel(const void *layer, const es_patch *patch, void *ou
   pool_pixel((const es_int16_window *)layer, patch, (int16_t *)output, 0);
 }
 
-void es_conv_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
-                   int ring) {
+ES_SHARED void es_conv_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
+                             int ring) {
   const es_sliding *shape = &layer->shape;
   const int point = shape->y.taps * shape->x.taps == 1 && shape->depth == shape->channels && shape->depth <= SAFE_TERMS;
   es_slide(shape, point ? point_pixel : conv_pixel, sizeof(int16_t), input, output, first, count, ring);
 }
 
-void es_depthwise_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
-                        int ring) {
+ES_SHARED void es_depthwise_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first,
+                                  int count, int ring) {
   es_slide(&layer->shape, depthwise_pixel, sizeof(int16_t), input, output, first, count, ring);
 }
 
-void es_average_pool_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
-                           int ring) {
+ES_SHARED void es_average_pool_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first,
+                                     int count, int ring) {
   es_slide(&layer->shape, average_pixel, sizeof(int16_t), input, output, first, count, ring);
 }
 
-void es_max_pool_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first, int count,
-                       int ring) {
+ES_SHARED void es_max_pool_int16(const es_int16_window *layer, const int16_t *input, int16_t *output, int first,
+                                 int count, int ring) {
   es_slide(&layer->shape, max_pixel, sizeof(int16_t), input, output, first, count, ring);
 }
 
@@ -160,12 +160,13 @@ static ES_FAST void arithmetic_line(const void *context, const es_loop *loop, ch
   }
 }
 
-void es_arithmetic_int16(const es_int16_arithmetic *layer, const int16_t *a, const int16_t *b, int16_t *output) {
+ES_SHARED void es_arithmetic_int16(const es_int16_arithmetic *layer, const int16_t *a, const int16_t *b,
+                                   int16_t *output) {
   es_walk(layer->nest, arithmetic_line, layer, output, a, b);
 }
 
-void es_pairwise_int16(const es_int16_arithmetic *layer, const int16_t *a, const int16_t *b, int16_t *output,
-                       int count) {
+ES_SHARED void es_pairwise_int16(const es_int16_arithmetic *layer, const int16_t *a, const int16_t *b, int16_t *output,
+                                 int count) {
   const es_loop loop = {count, sizeof(int16_t), sizeof(int16_t), sizeof(int16_t)};
   arithmetic_line(layer, &loop, (char *)output, (const char *)a, (const char *)b);
 }
@@ -191,6 +192,6 @@ static void reduce_line(const void *context, const es_loop *loop, char *out, con
   }
 }
 
-void es_reduce_int16(const es_int16_reduction *layer, const int16_t *input, int16_t *output) {
+ES_SHARED void es_reduce_int16(const es_int16_reduction *layer, const int16_t *input, int16_t *output) {
   es_walk(layer->kept, reduce_line, layer, output, input, input);
 }

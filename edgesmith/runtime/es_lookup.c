@@ -2,7 +2,7 @@
 
 #include "es_config.h"
 
-ES_FAST void es_lookup(const uint8_t *table, const void *input, void *output, int count) {
+ES_SHARED ES_FAST void es_lookup(const uint8_t *table, const void *input, void *output, int count) {
   const uint8_t *in = (const uint8_t *)input;
   uint8_t *out = (uint8_t *)output;
   for (int blocks = count >> 2; blocks > 0; blocks--, in += 4, out += 4) {

@@ -3,7 +3,7 @@
 #include "es_copy.h"
 #include "es_math.h"
 
-ES_FAST void es_copy_rows(void *to, const void *from, int rows, int bytes, int to_step, int from_step) {
+ES_SHARED ES_FAST void es_copy_rows(void *to, const void *from, int rows, int bytes, int to_step, int from_step) {
   uint8_t *out = (uint8_t *)to;
   const uint8_t *in = (const uint8_t *)from;
   const int aligned = (((uintptr_t)to | (uintptr_t)from | (uintptr_t)(bytes | to_step | from_step)) & 3) == 0;
@@ -40,7 +40,7 @@ static void move_line(const void *layer, const es_loop *loop, char *out, const c
   es_copy_rows(out, a, loop->count, ((const es_move_layer *)layer)->bytes, loop->out, loop->a);
 }
 
-void es_move(const es_move_layer *layer, void *to, const void *from) {
+ES_SHARED void es_move(const es_move_layer *layer, void *to, const void *from) {
   es_walk(layer->nest, move_line, layer, to, from, from);
 }
 
@@ -49,7 +49,8 @@ static uint8_t *paint(uint8_t *out, uint32_t pattern, int32_t bytes) {
   return out;
 }
 
-void es_border(const es_border_layer *layer, const void *input, void *output, int first, int count, int ring) {
+ES_SHARED void es_border(const es_border_layer *layer, const void *input, void *output, int first, int count,
+                         int ring) {
   uint8_t *out = (uint8_t *)output;
   for (int32_t y = first - layer->top; count > 0; count--, y++) {
     out = paint(out, layer->pattern, layer->left);

@@ -70,12 +70,12 @@ ES_INLINE void pool(const es_pool_layer *layer, const int8_t *input, int8_t *out
   }
 }
 
-ES_FAST void es_max_pool(const es_pool_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
-                         int count) {
+ES_SHARED ES_FAST void es_max_pool(const es_pool_layer *layer, const int8_t *input, int8_t *output, void *scratch,
+                                   int first, int count) {
   pool(layer, input, output, (int32_t *)scratch, first, count, 0);
 }
 
-ES_FAST void es_average_pool(const es_pool_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
-                             int count) {
+ES_SHARED ES_FAST void es_average_pool(const es_pool_layer *layer, const int8_t *input, int8_t *output, void *scratch,
+                                       int first, int count) {
   pool(layer, input, output, (int32_t *)scratch, first, count, 1);
 }

@@ -21,32 +21,34 @@ ES_INLINE int32_t quantize(es_quantization layer, float value, int32_t doubt) {
   return divide_and_round(value, layer.scale) + layer.zero_point;
 }
 
-ES_FAST void es_quantize_int8(const es_quantization *layer, const float *input, int8_t *output, int count) {
+ES_SHARED ES_FAST void es_quantize_int8(const es_quantization *layer, const float *input, int8_t *output, int count) {
   const es_quantization held = *layer;
   for (int i = 0; i < count; i++) output[i] = (int8_t)es_clamp(quantize(held, input[i], 4), INT8_MIN, INT8_MAX);
 }
 
-ES_FAST void es_quantize_int16(const es_quantization *layer, const float *input, int16_t *output, int count) {
+ES_SHARED ES_FAST void es_quantize_int16(const es_quantization *layer, const float *input, int16_t *output, int count) {
   const es_quantization held = *layer;
   for (int i = 0; i < count; i++) output[i] = (int16_t)es_clamp(quantize(held, input[i], 64), INT16_MIN, INT16_MAX);
 }
 
-ES_FAST void es_dequantize_int8(const es_quantization *layer, const int8_t *input, float *output, int count) {
+ES_SHARED ES_FAST void es_dequantize_int8(const es_quantization *layer, const int8_t *input, float *output, int count) {
   const es_quantization held = *layer;
   for (int i = 0; i < count; i++) output[i] = held.scale * (float)(input[i] - held.zero_point);
 }
 
-ES_FAST void es_dequantize_uint8(const es_quantization *layer, const uint8_t *input, float *output, int count) {
+ES_SHARED ES_FAST void es_dequantize_uint8(const es_quantization *layer, const uint8_t *input, float *output,
+                                           int count) {
   const es_quantization held = *layer;
   for (int i = 0; i < count; i++) output[i] = held.scale * (float)(input[i] - held.zero_point);
 }
 
-ES_FAST void es_dequantize_int16(const es_quantization *layer, const int16_t *input, float *output, int count) {
+ES_SHARED ES_FAST void es_dequantize_int16(const es_quantization *layer, const int16_t *input, float *output,
+                                           int count) {
   const es_quantization held = *layer;
   for (int i = 0; i < count; i++) output[i] = held.scale * (float)(input[i] - held.zero_point);
 }
 
-void es_convert(const es_convert_layer *layer, const void *input, void *output, int count) {
+ES_SHARED void es_convert(const es_convert_layer *layer, const void *input, void *output, int count) {
   for (int i = 0; i < count; i++) {
     int32_t value = (int32_t)((uint32_t)es_load(input, i, layer->input_bytes) - (uint32_t)layer->input_zero);
     const int below = value < 0;

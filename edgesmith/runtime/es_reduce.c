@@ -36,8 +36,8 @@ ES_INLINE void add_rows(int maximum, const int8_t *input, int32_t rows, int32_t 
   }
 }
 
-ES_FAST void es_reduce_piece(const es_reduce_layer *layer, const int8_t *input, int8_t *output, void *totals, int first,
-                             int count) {
+ES_SHARED ES_FAST void es_reduce_piece(const es_reduce_layer *layer, const int8_t *input, int8_t *output, void *totals,
+                                       int first, int count) {
   const int32_t width = layer->outputs;
   if (first == 0) es_fill(totals, (uint32_t)layer->start, 4 * width);
   if (layer->kind == ES_MAXIMUM) {
@@ -59,7 +59,7 @@ ES_FAST static void add_line(const void *layer, const es_loop *loop, char *total
   }
 }
 
-void es_reduce(const es_reduce_layer *layer, const int8_t *input, int8_t *output, void *totals) {
+ES_SHARED void es_reduce(const es_reduce_layer *layer, const int8_t *input, int8_t *output, void *totals) {
   es_fill(totals, (uint32_t)layer->start, 4 * layer->outputs);
   es_walk(layer->nest, add_line, layer, totals, input, input);
   finish(layer, (const int32_t *)totals, output);

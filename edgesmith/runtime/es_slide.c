@@ -13,8 +13,8 @@ ES_INLINE span inside(const es_axis *axis, int32_t output) {
   return tap < end ? some : none;
 }
 
-void es_slide(const es_sliding *layer, es_pixel *pixel, int element_bytes, const void *input, void *output, int first,
-              int count, int ring) {
+ES_SHARED void es_slide(const es_sliding *layer, es_pixel *pixel, int element_bytes, const void *input, void *output,
+                        int first, int count, int ring) {
   const int32_t row_size = layer->x.size * layer->channels;
   char *out = (char *)output;
   es_patch patch;

@@ -10,6 +10,6 @@ static ES_FAST void squared_line(const void *context, const es_loop *loop, char 
   }
 }
 
-void es_squared_difference(const es_squared_layer *layer, const int8_t *a, const int8_t *b, int8_t *output) {
+ES_SHARED void es_squared_difference(const es_squared_layer *layer, const int8_t *a, const int8_t *b, int8_t *output) {
   es_walk(layer->nest, squared_line, layer, output, a, b);
 }

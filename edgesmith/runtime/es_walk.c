@@ -1,6 +1,8 @@
 #include "es_walk.h"
 
-void es_walk(es_nest nest, es_line *line, const void *layer, void *out, const void *a, const void *b) {
+#include "es_config.h"
+
+ES_SHARED void es_walk(es_nest nest, es_line *line, const void *layer, void *out, const void *a, const void *b) {
   const es_loop *innermost = nest.loops + nest.depth - 1;
   for (int32_t turn = 0;; turn++) {
     int32_t rest = turn, at_out = 0, at_a = 0, at_b = 0;

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib import resources
 
 import pytest
 
@@ -42,6 +43,16 @@ def test_models_link_into_one_cpp_program_with_no_libraries(folder):
     build(folder, [*ZIG, "-std=c++17", "-c", "-O1", "-fno-sanitize=undefined", "-o", "main.o"], ["main.cpp"])
     build(folder, [*find_compiler(), *C99, "-Os", "-o", "program", "main.o"])
     subprocess.run([folder / "program"], check=True)
+
+
+def test_every_kernel_may_be_linked_twice(tmp_path, toolchain):
+    """Two exported folders in one program each bring a copy."""
+    runtime = resources.files("edgesmith") / "runtime"
+    sources = [str(file) for file in runtime.iterdir() if file.name.endswith((".c", ".S"))]
+    build(tmp_path, [toolchain.tool("gcc"), "-mlongcalls", "-c", *sources])
+    objects = [path.name for path in tmp_path.glob("*.o")]
+    assert len(objects) == len(sources)
+    subprocess.run([toolchain.tool("ld"), "-r", *objects, *objects], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize(
