@@ -107,7 +107,7 @@ class _Sampler:
         first, last = rows.item(0), rows.item(-1)
         if last - first < WINDOW_FRAMES - 1:  # A short sound: repeat it from any frame, a little faster or slower.
             steps = (_FRAMES * (0.8 + 0.45 * shift) + phase * WINDOW_FRAMES).astype(np.intp)
-            return speech.energies.take(first + steps % (rows.max() - first + 1), axis=0)
+            return np.asarray(speech.energies[first + steps % (rows.max() - first + 1)])
         start = min(max(first + round((shift - 0.5) * STRIDE_FRAMES), 0), len(speech.energies) - WINDOW_FRAMES)
         return speech.energies[start : start + WINDOW_FRAMES]
 

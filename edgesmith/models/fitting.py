@@ -64,4 +64,4 @@ def fit(
 
 
 def one_hot(classes: NDArray[np.integer[Any]], count: int) -> NDArray[np.float32]:
-    return (classes[:, None] == np.arange(count)).astype(np.float32)
+    return np.asarray(classes[:, None] == np.arange(count), np.float32)

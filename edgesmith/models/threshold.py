@@ -8,7 +8,9 @@ _MISSED_WINDOWS = 0.03  # The listener combines windows, which wins nearly all o
 _MOST_MISSED_WINDOWS = 0.1
 _MISSED_SHORT_SOUNDS = 0.01
 _SHORT_SOUND_MARGIN = 0.6
-_LEAST, _MOST = 0.3, 0.98
+_LEAST_FOR_SHORT_SOUNDS = 0.3
+_LEAST = 0.5  # A name must be likelier than all else together, or noise starts to get one.
+_MOST = 0.98
 
 
 def choose_threshold(own: Array, strangers: Array, *, short_sounds: bool) -> float:
@@ -17,7 +19,7 @@ def choose_threshold(own: Array, strangers: Array, *, short_sounds: bool) -> flo
     A short sound is judged on one window and gets no second chance, so its threshold is kept well under its scores.
     """
     if not len(own):
-        return 0.5
+        return _LEAST
     if short_sounds:
         threshold = _SHORT_SOUND_MARGIN * float(np.quantile(own, _MISSED_SHORT_SOUNDS))
     else:
@@ -26,7 +28,7 @@ def choose_threshold(own: Array, strangers: Array, *, short_sounds: bool) -> flo
     if len(strangers):
         balanced = equal_error(own, strangers)[1]
         threshold = max(threshold, min(balanced, float(np.quantile(own, _MOST_MISSED_WINDOWS))))
-    return round(min(max(threshold, _LEAST), _MOST), 3)
+    return round(min(max(threshold, _LEAST_FOR_SHORT_SOUNDS if short_sounds else _LEAST), _MOST), 3)
 
 
 def equal_error(own: Array, strangers: Array) -> tuple[float, float]:

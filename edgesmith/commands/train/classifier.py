@@ -44,7 +44,7 @@ class Answers:
 
     @property
     def known(self) -> Array:
-        return self.true < self.scores.shape[1]
+        return np.asarray(self.true < self.scores.shape[1])
 
     @property
     def right(self) -> Array:
