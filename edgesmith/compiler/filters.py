@@ -39,10 +39,7 @@ class Filters:
             require(tensor.zero_point == 0, "its weights have a zero point other than 0")
         scales = tuple(Scale.of(source.scale * scale / output.scale) for scale in tensor.scales)
         scales *= count // len(scales)
-        bias = -source.zero_point * weights.reshape(count, -1).sum(axis=1, dtype=np.int64)
-        if given := bias_of(node, count):
-            require(given.dtype == np.int32, "its bias is not int32")
-            bias += constant(given, "biases").ravel()
+        bias = folded_bias(source, weights, bias_of(node, count))
         return cls(source, output, weights, bias, scales, *activation_range(node, output))
 
     @functools.cached_property
@@ -81,6 +78,12 @@ class Filters:
     @property
     def kinds(self) -> Array:
         return self.channels[:, 4]
+
+
+def folded_bias(source: Tensor, weights: Array, bias: Tensor | None) -> Array:
+    require(bias is None or bias.dtype == np.int32, "its bias is not int32")
+    totals = weights.reshape(len(weights), -1).sum(axis=1, dtype=np.int64)
+    return np.asarray((constant(bias, "biases").ravel() if bias else 0) - source.zero_point * totals)
 
 
 def channel_table(channels: Array) -> Constant:

@@ -1,5 +1,6 @@
 #include "es_lstm.h"
 
+#include "es_copy.h"
 #include "es_element.h"
 
 ES_INLINE int32_t saturate(int32_t value) { return es_clamp(value, INT16_MIN, INT16_MAX); }
@@ -9,25 +10,44 @@ static int32_t state_of(const es_lstm_shape *shape, int32_t frame) {
   return frame / shape->run % shape->batches * shape->units;
 }
 
-static ES_FAST void project(const es_int16_window *gates, const void *values, int32_t start, int32_t count,
-                            int32_t bytes, int32_t zero, int16_t *centred, int16_t *sums) {
-  for (int32_t i = 0; i < count; i++) centred[i] = (int16_t)(es_load(values, start + i, bytes) - zero);
-  for (int32_t i = count; i < gates->shape.channels; i++) centred[i] = 0;
-  for (int gate = 0; gate < ES_GATES; gate++) {
-    es_conv_int16(gates + gate, centred, sums + gate * gates->shape.filters, 0, 1, 1);
+ES_SHARED ES_FAST void es_project_int8(const void *gates, const void *values, int32_t start, int32_t count,
+                                       int16_t *results, void *scratch) {
+  const es_dense_layer *gate = ((const es_int8_gates *)gates)->gates, *const end = gate + ES_GATES;
+  const int32_t units = gate->outputs;
+  int32_t *sums = (int32_t *)scratch;
+  es_products products = es_dense_products((const int8_t *)values + start, count, sums + units, 0, 0, units);
+  for (; gate != end; gate++, results += units) {
+    const es_scale scale = *gate->scales;
+    products.weights = gate->weights, products.running = gate->bias;
+    es_paired_sums(&products, sums);
+    if (gate->small) {
+      for (int32_t i = 0; i < units; i++) results[i] = (int16_t)saturate(es_rescale_small(sums[i], scale));
+    } else {
+      for (int32_t i = 0; i < units; i++) results[i] = (int16_t)saturate(es_rescale(sums[i], scale));
+    }
   }
 }
 
-ES_FAST void es_lstm(const es_lstm_layer *layer, const void *input, void *hidden, int16_t *cell, void *output,
-                     void *scratch) {
+ES_SHARED void es_project_int16(const void *gates, const void *values, int32_t start, int32_t count, int16_t *results,
+                                void *scratch) {
+  const es_int16_window *gate = ((const es_int16_gates *)gates)->gates, *const end = gate + ES_GATES;
+  es_fill(scratch, 0, 2 * gate->shape.channels);
+  es_copy(scratch, (const int16_t *)values + start, 2 * count);
+  for (; gate != end; results += gate->shape.filters, gate++) {
+    es_conv_int16(gate, (const int16_t *)scratch, results, 0, 1, 1);
+  }
+}
+
+ES_SHARED ES_FAST void es_lstm(const es_lstm_layer *layer, const void *input, void *hidden, int16_t *cell, void *output,
+                               void *scratch) {
   const int32_t units = layer->shape.units, bytes = layer->element_bytes, high = bytes == 1 ? INT8_MAX : INT16_MAX;
   const uint16_t *table = layer->cell_curve.table;
-  int16_t *direct = (int16_t *)scratch, *recurrent = direct + ES_GATES * units, *centred = recurrent + ES_GATES * units;
+  int16_t *direct = (int16_t *)scratch, *recurrent = direct + ES_GATES * units;
+  void *rest = recurrent + ES_GATES * units;
   for (int32_t frame = 0; frame < layer->shape.frames; frame++) {
     const int32_t state = state_of(&layer->shape, frame);
-    project(layer->direct, input, frame * layer->shape.inputs, layer->shape.inputs, bytes, layer->input_zero, centred,
-            direct);
-    project(layer->recurrent, hidden, state, units, bytes, layer->hidden_zero, centred, recurrent);
+    layer->project(layer->direct, input, frame * layer->shape.inputs, layer->shape.inputs, direct, rest);
+    layer->project(layer->recurrent, hidden, state, units, recurrent, rest);
     for (int32_t unit = 0; unit < units; unit++) {
       int32_t gates[ES_GATES];
 #pragma GCC unroll 4
@@ -47,8 +67,8 @@ ES_FAST void es_lstm(const es_lstm_layer *layer, const void *input, void *hidden
   }
 }
 
-void es_lstm_float(const es_lstm_float_layer *layer, const float *input, float *hidden, float *cell, float *output,
-                   void *scratch) {
+ES_SHARED void es_lstm_float(const es_lstm_float_layer *layer, const float *input, float *hidden, float *cell,
+                             float *output, void *scratch) {
   const int32_t units = layer->shape.units;
   float *direct = (float *)scratch, *recurrent = direct + ES_GATES * units;
   for (int32_t frame = 0; frame < layer->shape.frames; frame++) {

@@ -2,6 +2,7 @@
 #ifndef ES_LSTM_H
 #define ES_LSTM_H
 
+#include "es_dense.h"
 #include "es_float32.h"
 #include "es_int16.h"
 #include "es_sigmoid.h"
@@ -16,16 +17,32 @@ typedef struct {
 } es_lstm_shape;
 
 typedef struct {
+  es_dense_layer gates[ES_GATES];
+} es_int8_gates;
+
+typedef struct {
+  es_int16_window gates[ES_GATES];
+} es_int16_gates;
+
+/* Takes `count` values, from position `start` on, through a dense layer for each gate. The results are Q3.12. */
+typedef void es_projection(const void *gates, const void *values, int32_t start, int32_t count, int16_t *results,
+                           void *scratch);
+
+es_projection es_project_int8;  /* The scratch holds a word for each unit, then a dense layer's. */
+es_projection es_project_int16; /* Rows of weights are whole words, and the scratch holds one row's inputs. */
+
+typedef struct {
   es_lstm_shape shape;
   int32_t element_bytes; /* Of the input, the output and the hidden state: 1 or 2. */
-  int32_t input_zero, hidden_zero;
-  es_int16_window direct[ES_GATES], recurrent[ES_GATES]; /* Dense layers that give Q3.12. Rows are whole words. */
+  int32_t hidden_zero;
+  es_projection *project;
+  const void *direct, *recurrent;
   es_sigmoid_layer cell_curve;
   es_scale kept, added, shown; /* For the products of the forget, input and output gates. */
   int32_t cell_low, cell_high;
 } es_lstm_layer;
 
-/* `scratch` holds 8 * units + max(inputs, units) + 3 int16 values. */
+/* `scratch` holds 8 * units int16 values, then what `project` needs. */
 void es_lstm(const es_lstm_layer *layer, const void *input, void *hidden, int16_t *cell, void *output, void *scratch);
 
 typedef struct {

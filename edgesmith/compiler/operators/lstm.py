@@ -1,14 +1,17 @@
 """UNIDIRECTIONAL_SEQUENCE_LSTM in the form that TFLite Micro runs: four gates, and no peepholes or projection."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edgesmith.compiler.calls import Call, Field, In, Out, Scratch, Struct, require
+from edgesmith.compiler.filters import Filters, folded_bias, in_words
 from edgesmith.compiler.fixedpoint import FLOAT_MAX, Scale, require_quantized
 from edgesmith.compiler.graph import Node, Tensor
 from edgesmith.compiler.operands import constant
+from edgesmith.compiler.operators.dense import dense_fields, dense_scratch
 from edgesmith.compiler.operators.unary import sigmoid_curve
 from edgesmith.compiler.operators.wide_windows import dense_shape, float_weights, int16_weights
 from edgesmith.compiler.registry import operator
@@ -83,18 +86,24 @@ def lstm_integer(node: Node) -> Call:
 
     def gate(values: Tensor, weights: Tensor, bias: Tensor | None) -> Field:
         factor = values.scale * weights.scale * 2**12
-        rows = np.pad(constant(weights, "weights"), [(0, 0), (0, -weights.shape[1] % 4)])
+        if not wide:
+            return dense_fields(_int8_gate(values, weights, bias, Scale.of(factor)), weights.shape[1])
+        rows = in_words(constant(weights, "weights"))
         limits = {"shape": dense_shape(rows.shape[1], lstm.units), "low": -(2**15), "high": 2**15 - 1}
         return limits | int16_weights(replace(weights, shape=rows.shape, data=rows), bias, [factor], wide)
+
+    def gates(values: Tensor, weights: list[Tensor], biases: Sequence[Tensor | None]) -> Struct:
+        fields = [gate(values, *pair) for pair in zip(weights, biases, strict=True)]
+        return Struct(f"es_{source.dtype}_gates", {"gates": fields})
 
     left = round(math.log2(cell.scale)) + 12
     clip = int(min(node.options["cell_clip"] / cell.scale, 32767)) if node.options["cell_clip"] > 0 else None
     fields: dict[str, Field] = {
         "element_bytes": source.dtype.itemsize,
-        "input_zero": source.zero_point,
         "hidden_zero": hidden.zero_point,
-        "direct": [gate(source, weights, bias) for weights, bias in zip(lstm.direct, lstm.biases, strict=True)],
-        "recurrent": [gate(hidden, weights, None) for weights in lstm.recurrent],
+        "project": f"es_project_{source.dtype}",
+        "direct": gates(source, lstm.direct, lstm.biases),
+        "recurrent": gates(hidden, lstm.recurrent, [None] * 4),
         "cell_curve": sigmoid_curve(3 << max(left, 0), max(-left, 0)),
         "kept": Scale.of(2**-15).fields,
         "added": Scale.of(2**-30 / cell.scale).fields,
@@ -102,7 +111,15 @@ def lstm_integer(node: Node) -> Call:
         "cell_low": -32768 if clip is None else -clip,
         "cell_high": 32767 if clip is None else clip,
     }
-    return lstm.call("es_lstm", fields, scratch=2 * (8 * lstm.units + max(lstm.inputs, lstm.units) + 3))
+    scratch = (16 if wide else 20) * lstm.units + dense_scratch(max(lstm.inputs, lstm.units))
+    return lstm.call("es_lstm", fields, scratch)
+
+
+def _int8_gate(values: Tensor, weights: Tensor, bias: Tensor | None, scale: Scale) -> Filters:
+    require(weights.dtype == np.int8 and not any(weights.zero_points), "its weights are not int8 with zero point 0")
+    matrix = constant(weights, "weights")
+    result = Tensor(-1, "gate", matrix.shape[:1], np.dtype(np.int16))
+    return Filters(values, result, matrix, folded_bias(values, matrix, bias), (scale,), -(2**15), 2**15 - 1)
 
 
 @operator("UNIDIRECTIONAL_SEQUENCE_LSTM", types=("float32",))
