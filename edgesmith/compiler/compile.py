@@ -3,21 +3,22 @@
 import functools
 from collections.abc import Iterator, Mapping
 
-import jinja2
-
 from edgesmith.compiler import ctext
-from edgesmith.compiler.emit import Source, Usage, describe
+from edgesmith.compiler.emit import Source, Usage
 from edgesmith.compiler.graph import Graph, Tensor
 from edgesmith.compiler.lowering import Steps, lower
 from edgesmith.compiler.memory import Request
 from edgesmith.compiler.planner import Plan, plan
 from edgesmith.compiler.program import Block, Layer, Program
+from edgesmith.compiler.rendering import renderer
 from edgesmith.compiler.stages import Stage, aligned
 from edgesmith.compiler.variables import resolve_variables
 from edgesmith.errors import UserError
 from edgesmith.limits import MAX_ARENA_BYTES
 
 ARENA_ALIGNMENT = 16
+_NOTE_COLUMN = 27  # Of the arena's map, in model.c.jinja.
+_render = renderer("edgesmith.compiler")
 
 
 def unsupported(graph: Graph) -> dict[int, str]:
@@ -34,7 +35,8 @@ def compile_graph(graph: Graph, name: str = "model", *, probe: bool = False) -> 
     source = Source(steps, chosen, hook)
     arena_bytes = max(-(-chosen.layout.size // ARENA_ALIGNMENT), 1) * ARENA_ALIGNMENT
     headers = sorted({"es_config.h", *source.headers})
-    places = [(source.symbols[r.key], chosen.layout.offsets[r.key], _note(r)) for r in chosen.requests]
+    in_order = sorted(chosen.requests, key=lambda request: request.first)
+    places = [(source.symbols[r.key], chosen.layout.offsets[r.key], _note(r)) for r in in_order]
     values = {
         "name": name,
         "arena_bytes": arena_bytes,
@@ -45,7 +47,7 @@ def compile_graph(graph: Graph, name: str = "model", *, probe: bool = False) -> 
         "places": places,
         "source": source,
     }
-    files = {f"{name}.{suffix}": _templates().get_template(f"model.{suffix}.jinja").render(values) for suffix in "hc"}
+    files = {f"{name}.{suffix}": _render(f"model.{suffix}", **values) for suffix in "hc"}
     blocks = tuple(_blocks(graph, steps, chosen))
     layers = tuple(_layers(graph, source.usage, blocks))
     files |= ctext.runtime_files(*headers)
@@ -87,28 +89,11 @@ def refusal_lines(graph: Graph, reasons: Mapping[int, str]) -> list[str]:
     ]
 
 
-@functools.cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("edgesmith.compiler"),
-        trim_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["comment"] = ctext.comment
-    environment.globals.update(describe=describe, meaning=_meaning)
-    return environment
-
-
-def _meaning(tensor: Tensor) -> str:
-    return f"; real value = {tensor.scale:.9g} * (stored {-tensor.zero_point:+})" if tensor.scales else ""
-
-
 def _note(request: Request) -> str:
     if not isinstance(tensor := request.key, Tensor):
         return f"{request.size} bytes"
     part = f", {request.size} bytes at a time" if request.size < tensor.nbytes else ""
-    return f"{describe(tensor)}{part}: {tensor.name[-40:]}".removesuffix(": ")
+    return ctext.named(ctext.array_type(tensor) + part, tensor, _NOTE_COLUMN)
 
 
 def _blocks(graph: Graph, steps: Steps, chosen: Plan) -> Iterator[Block]:

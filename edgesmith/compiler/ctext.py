@@ -2,15 +2,18 @@
 
 import math
 import re
+import textwrap
 import unicodedata
+from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
 import numpy as np
 
-from edgesmith.compiler.graph import Array
+from edgesmith.compiler.graph import Array, Tensor
 
 LINE_WIDTH = 120
+_INDENT = " " * 4
 
 
 def identifier(text: str) -> str:
@@ -31,6 +34,27 @@ def comment(text: str) -> str:
     return f"/* {re.sub(r'(?<=[*])(?=/)|(?<=/)(?=[*])', ' ', plain)} */"
 
 
+def long_comment(text: str) -> str:
+    return "\n".join(textwrap.wrap(comment(text), LINE_WIDTH, subsequent_indent=" " * 3, break_long_words=False))
+
+
+def named(text: str, tensor: Tensor, indent: int = 0) -> str:
+    """Adds as many whole parts of the tensor's name as fit in a comment. A converter's names are long paths."""
+    parts = tensor.name.partition(";")[0].split("/")  # After a semicolon come the layers that were fused into it.
+    texts = (f"{text}: {'/'.join(parts[start:])}" for start in range(len(parts)) if parts[start])
+    return next((longer for longer in texts if indent + len(comment(longer)) <= LINE_WIDTH), text)
+
+
+def array_type(tensor: Tensor) -> str:
+    """Such as `int8_t[1][12][32]`."""
+    return type_name(tensor.dtype) + "".join(f"[{size}]" for size in tensor.shape)
+
+
+def describe(tensor: Tensor) -> str:
+    quantization = f", scale {np.float32(tensor.scale)!s}, zero point {tensor.zero_point}" if tensor.scales else ""
+    return array_type(tensor) + quantization
+
+
 def type_name(dtype: np.dtype[Any]) -> str:
     return {"float32": "float", "float64": "double", "bool": "uint8_t"}.get(dtype.name, f"{dtype.name}_t")
 
@@ -44,19 +68,67 @@ def number(value: float) -> str:
     return '__builtin_nanf("")' if math.isnan(value) else "-" * (value < 0) + "__builtin_inff()"
 
 
-def braces(items: list[str]) -> str:
-    """An initialiser list, in rows of equal length."""
-    per_line = max(1, (LINE_WIDTH - 4) // (max(map(len, items)) + 2))
-    lines = (", ".join(items[start : start + per_line]) for start in range(0, len(items), per_line))
-    return "{\n    " + ",\n    ".join(lines) + ",\n}"
+def braces(items: list[str], row: int = 0) -> str:
+    """An initialiser list. A line holds whole rows of `row` items, or part of one."""
+    fit = max(1, (LINE_WIDTH - len(_INDENT) - 1) // (max(map(len, items)) + 2))  # A macro adds a backslash.
+    fit -= fit % 4 * (fit > 8)
+    group = row * max(fit // row, 1) if row else len(items)
+    groups = (items[start : start + group] for start in range(0, len(items), group))
+    lines = (", ".join(group[start : start + fit]) for group in groups for start in range(0, len(group), fit))
+    return f"{{\n{_INDENT}" + f",\n{_INDENT}".join(lines) + ",\n}"
 
 
 def array(name: str, values: Array, qualifiers: str = "static const") -> str:
     """The definition of a flat array, whose length spells out the shape: `static const int8_t w[8 * 3 * 3] = {...};`"""
-    text = str if values.dtype.kind in "iu" and values.itemsize < 4 else number
-    items = [text(value) for value in values.ravel().tolist()] or ["0"]
-    length = " * ".join(map(str, values.shape)) if values.size and values.ndim else "1"
-    return f"{qualifiers} {type_name(values.dtype)} {name}[{length}] = {braces(items)};"
+    shape = [size for size in values.shape if size > 1 and values.size] or [1]
+    items = _column(values.ravel()) if values.size else ["0"]
+    return f"{qualifiers} {type_name(values.dtype)} {name}[{' * '.join(map(str, shape))}] = {braces(items, shape[-1])};"
+
+
+def struct_array(name: str, values: Array, struct: str) -> str:
+    """The definition of an array with a struct for each row, or for each record of a structured array."""
+    fields = values.dtype.names
+    columns = map(_column, [values[field] for field in fields] if fields else values.T)
+    rows = ["{" + ", ".join(row) + "}" for row in zip(*columns, strict=True)]
+    legend = comment(", ".join(fields)) + "\n" if fields and fields[0] != "f0" else ""  # NumPy's name for no name.
+    return f"{legend}static const {struct} {name}[{len(rows)}] = {braces(rows)};"
+
+
+def _column(values: Array) -> list[str]:
+    """Numbers padded to one width."""
+    distinct, positions = np.unique(values.view(f"u{values.itemsize}"), return_inverse=True)  # By bits: -0.0 is not 0.
+    texts = [number(value) for value in distinct.view(values.dtype).tolist()]
+    width = max(map(len, texts))
+    return list(np.array([text.rjust(width) for text in texts], object)[positions])
+
+
+def wrap(line: str) -> str:
+    """Breaks a long call between its arguments, and a long initialiser into a line for each field."""
+    parts = re.fullmatch(r"(( *)[^({]*[({])(.+)([)}][,;])", line)
+    if len(line) <= LINE_WIDTH or not parts:
+        return line
+    opening, indent, inside, closing = parts.groups()
+    if opening.endswith("{"):
+        return "\n".join([opening, *(wrap(f"{indent}{_INDENT}{item},") for item in _items(inside)), indent + closing])
+    first, *rest = _items(inside + closing)
+    lines = [opening + first]
+    for item in rest:
+        if len(f"{lines[-1]}, {item},") <= LINE_WIDTH:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(" " * len(opening) + item)
+    return ",\n".join(lines)
+
+
+def _items(text: str) -> Iterator[str]:
+    """What lies between the commas that are in no brackets."""
+    depth = start = 0
+    for position, character in enumerate(text):
+        depth += (character in "({") - (character in ")}")
+        if character == "," and not depth:
+            yield text[start:position].strip()
+            start = position + 1
+    yield text[start:].strip()
 
 
 def runtime_files(*names: str) -> dict[str, str]:

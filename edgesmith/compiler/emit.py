@@ -22,14 +22,9 @@ from edgesmith.compiler.calls import (
     Struct,
 )
 from edgesmith.compiler.graph import Node, Tensor
-from edgesmith.compiler.lowering import Steps
+from edgesmith.compiler.lowering import Step, Steps
 from edgesmith.compiler.planner import Chosen, Plan
 from edgesmith.compiler.stages import Member, Stage
-
-
-def describe(tensor: Tensor) -> str:
-    """Such as `int8[1][12][32]`."""
-    return tensor.dtype.name + "".join(f"[{size}]" for size in tensor.shape)
 
 
 def layer_name(node: Node) -> str:
@@ -52,14 +47,16 @@ class Source:
     def __init__(self, steps: Steps, plan: Plan, probe: str | None) -> None:
         self._steps, self._plan, self._probe = steps, plan, probe
         self._names: Counter[str] = Counter()
+        self._state = set(steps.state)
+        self._remark = ""
         self._stored: dict[Hashable, str] = {}
         self._last_writer = {tensor: step for step in steps.steps for tensor in step.writes}
         self.symbols = {request.key: self._symbol(request.key) for request in plan.requests}
         self.headers: set[str] = set()
         self.definitions: list[str] = []
         self.usage: dict[int, Usage] = {}
-        self.invoke = [line for chosen in plan.stages for line in self._stage(chosen)]
-        self.init = [self._reset(tensor) for tensor in steps.state]
+        self.invoke = _body([line for chosen in plan.stages for line in self._stage(chosen)])
+        self.init = _body([self._reset(tensor) for tensor in steps.state])
 
     def address(self, tensor: Tensor, offset: int = 0) -> str:
         buffer, start = self._steps.place(tensor)
@@ -71,8 +68,11 @@ class Source:
 
     def _symbol(self, key: Hashable) -> str:
         if isinstance(key, Tensor):
-            role = "STATE" if key.variable else "TENSOR" if key.index >= 0 else "TEMPORARY"
-            return self._unique(f"{role}_{key.index}" if key.index >= 0 else role)
+            if key.index >= 0:
+                return self._unique(f"{'STATE' if key in self._state else 'TENSOR'}_{key.index}")
+            role = "VARIABLE" if key.variable else "TEMPORARY"
+            self._names[role] += 1
+            return f"{role}_{self._names[role]}"
         if isinstance(key, Stage):
             return self._unique(f"SCRATCH_{key.members[0].step.node.index}")
         assert isinstance(key, Member)
@@ -96,7 +96,9 @@ class Source:
             usage = self.usage.setdefault(member.step.node.index, Usage())
             usage.macs += call.macs
             usage.read += variant.hot_bytes * (variant.passes - 1) * chosen.miss_rate
-            bodies.append([self._call(call, member, stage), *self._probes(member, stage)])
+            bodies.append(
+                [*self._remarks(call, member.step), self._call(call, member, stage), *self._probes(member, stage)]
+            )
         if stage.members[0].pieces == 1:
             return bodies[0]
         self.headers.add("es_schedule.h")
@@ -105,19 +107,38 @@ class Source:
         lines = ["", ctext.comment(f"{title}."), f"for (int tick = 0, i; tick < {stage.ticks}; tick++) {{"]
         for member, body in zip(stage.members, bodies, strict=True):
             due = f"es_due(tick, {member.lag // stage.tick}, {member.period // stage.tick}, {member.pieces})"
-            lines += [f"  if ((i = {due}) >= 0) {{", *(f"    {line}" for line in body), "  }"]
+            lines += [f"  if ((i = {due}) >= 0) {{", *(f"    {line}" for line in body if line), "  }"]
         return [*lines, "}", ""]
+
+    def _remarks(self, call: Call, step: Step) -> list[str]:
+        """A comment above each run of calls whose arguments do not name their layer."""
+        previous = self._remark
+        if any(isinstance(argument, Struct | Constant) for argument in call.arguments):
+            self._remark = ""
+        elif any(tensor in self._state and not tensor.variable for tensor in step.writes):
+            self._remark = "State for the next invocation"
+        else:
+            self._remark = f"Layer {step.node.index}, {step.node.kind}"
+        if self._remark == previous:
+            return []
+        return ["", ctext.comment(self._remark)] if self._remark else [""]
 
     def _call(self, call: Call, member: Member, stage: Stage) -> str:
         self.headers.add(call.header)
-        return f"{call.kernel}({', '.join(self._text(argument, member, stage) for argument in call.arguments)});"
+        step, first = member.step, len(self.definitions)
+        arguments = ", ".join(self._text(argument, member, stage) for argument in call.arguments)
+        if first < len(self.definitions):
+            shapes = " -> ".join(", ".join(map(ctext.array_type, side)) for side in (step.reads, step.writes) if side)
+            title = ctext.long_comment(f"Layer {step.node.index}, {step.node.kind}: {shapes}")
+            self.definitions[first] = f"{title}\n{self.definitions[first]}"
+        return f"{call.kernel}({arguments});"
 
     def _probes(self, member: Member, stage: Stage) -> list[str]:
         if not self._probe:
             return []
         step, work = member.step, member.step.work
         shown = [t for t in step.writes if t.index >= 0 and self._last_writer[t] is step and not t.variable]
-        shown = [tensor for tensor in dict.fromkeys(shown) if tensor not in self._steps.state]
+        shown = [tensor for tensor in dict.fromkeys(shown) if tensor not in self._state]
         calls = []
         for tensor in shown:
             index, offset, size = str(tensor.index), "0", str(tensor.nbytes)
@@ -138,15 +159,14 @@ class Source:
             case Scratch(size=0):
                 return "NULL"
             case Scratch(kept=kept):
-                return f"(void *)(arena + {self.symbols[member if kept and member in self.symbols else stage]})"
+                return f"arena + {self.symbols[member if kept and member in self.symbols else stage]}"
             case Constant():
                 return self._constant(value, layer_name(node), self.usage[node.index])
             case Struct():
                 fields = [f"    .{name} = {self._text(item, member, stage)}," for name, item in value.fields.items()]
                 name = self._unique(layer_name(node))
-                shapes = (", ".join(map(describe, tensors)) for tensors in (member.step.reads, member.step.writes))
-                opening = f"{ctext.comment(' -> '.join(shapes))}\nstatic const {value.type} {name} = {{"
-                self.definitions.append("\n".join([opening, *fields, "};"]))
+                opening = f"static const {value.type} {name} = {{"
+                self.definitions.append("\n".join([opening, *map(ctext.wrap, fields), "};"]))
                 return f"&{name}"
             case First():
                 return "0" if member.pieces == 1 else _times("i", member.piece)
@@ -194,14 +214,19 @@ class Source:
             self._stored[key] = name = self._unique(f"{prefix}_{constant.name}")
             usage.stored += values.nbytes
             if constant.struct:
-                rows = ["{" + ", ".join(map(ctext.number, row)) + "}" for row in values.tolist()]
-                self.definitions.append(f"static const {constant.struct} {name}[{len(rows)}] = {ctext.braces(rows)};")
+                self.definitions.append(ctext.struct_array(name, values, constant.struct))
             else:
                 self.definitions.append(ctext.array(name, values, "ES_ALIGNED static const"))
         if self._stored[key] not in usage.constants:
             usage.constants.add(self._stored[key])
             usage.read += values.nbytes
         return self._stored[key]
+
+
+def _body(lines: Sequence[str]) -> str:
+    """Indented, with no blank line at either end or beside another."""
+    text = "\n".join(line and ctext.wrap(f"  {line}") for line in lines)
+    return text.replace("\n\n\n", "\n\n").strip("\n")
 
 
 def _times(index: str, factor: int) -> str:

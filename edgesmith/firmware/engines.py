@@ -8,14 +8,15 @@ import numpy as np
 from edgesmith.compiler import ctext
 from edgesmith.compiler.compile import compile_graph
 from edgesmith.compiler.graph import Graph
+from edgesmith.compiler.rendering import renderer
 from edgesmith.errors import UserError
 from edgesmith.firmware import canary, chip, resolver
 from edgesmith.firmware.arena import interpreter_arena
-from edgesmith.firmware.rendering import render
 
 TITLES = {"compiled": "compiled C", "tflm": "TFLite Micro"}
 
 _ALIGNED = "__attribute__((aligned(16))) const"
+render = renderer("edgesmith.firmware")
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from edgesmith.compiler.ctext import runtime_files
+from edgesmith.compiler.rendering import renderer
 from edgesmith.errors import UserError
 from edgesmith.firmware import chip, settings
 from edgesmith.firmware.engines import TITLES, Engine
 from edgesmith.firmware.fingerprint import fingerprint
-from edgesmith.firmware.rendering import render
 from edgesmith.firmware.selftest import SelfTest
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _MODULES = {"audio": ("es_audio", "es_microphone"), "sequence": ("es_sequence",)
 _MINIMAL, _EXAMPLE = "examples/Minimal/Minimal.ino", "ESP32"
 _EVERY_SKETCH = ("es_sketch", "es_engine", "es_link")
 _TYPES = ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "float32")  # As in es_engine.h.
+render = renderer("edgesmith.firmware")
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,13 @@ def dense_fields(filters: Filters, piece: int) -> dict[str, Field]:
     pieces = [in_words(weights[:, start : start + piece]) for start in range(0, inputs, piece)]
     bias = filters.bias + 127 * sum(part[:, ::2].sum(axis=1, dtype=np.int64) for part in pieces)
     stored = [_paired(part) for part in pieces]
+    even = stored[0].shape == stored[-1].shape
     scales = filters.scales if len(set(filters.scales)) > 1 else filters.scales[:1]
     return {
         "inputs": inputs,
         "outputs": outputs,
         "piece": piece,
-        "weights": Constant("weights", stored[0] if len(stored) == 1 else np.concatenate(stored, axis=None)),
+        "weights": Constant("weights", np.stack(stored) if even else np.concatenate(stored, axis=None)),
         "bias": Constant("bias", bias.astype(np.int32)),
         "scales": Constant("scales", np.array([(x.multiplier, x.shift) for x in scales], np.int32), "es_scale"),
         "scale_step": int(len(scales) > 1),
