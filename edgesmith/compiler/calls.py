@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from edgesmith.compiler.graph import Array, Tensor
 
+ALIGNMENT = 4  # Of every tensor and scratch area.
+
+
+def aligned(size: int, unit: int = ALIGNMENT) -> int:
+    return -(-size // unit) * unit
+
 
 class Unsupported(Exception):
     """The compiler cannot take this node. The message is a phrase that gives the reason."""

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator, Mapping
 
 from edgesmith.compiler import ctext
+from edgesmith.compiler.calls import aligned
 from edgesmith.compiler.emit import Source, Usage
 from edgesmith.compiler.graph import Graph, Tensor
 from edgesmith.compiler.lowering import Steps, lower
@@ -11,10 +12,11 @@ from edgesmith.compiler.memory import Request
 from edgesmith.compiler.planner import Plan, plan
 from edgesmith.compiler.program import Block, Layer, Program
 from edgesmith.compiler.rendering import renderer
-from edgesmith.compiler.stages import Stage, aligned
+from edgesmith.compiler.stages import Stage
 from edgesmith.compiler.variables import resolve_variables
 from edgesmith.errors import UserError
 from edgesmith.limits import MAX_ARENA_BYTES
+from edgesmith.runtime import runtime_files
 
 ARENA_ALIGNMENT = 16
 _NOTE_COLUMN = 27  # Of the arena's map, in model.c.jinja.
@@ -33,7 +35,7 @@ def compile_graph(graph: Graph, name: str = "model", *, probe: bool = False) -> 
     steps, chosen = _plan(graph)
     hook = f"{name}_probe" if probe else None
     source = Source(steps, chosen, hook)
-    arena_bytes = max(-(-chosen.layout.size // ARENA_ALIGNMENT), 1) * ARENA_ALIGNMENT
+    arena_bytes = aligned(max(chosen.layout.size, 1), ARENA_ALIGNMENT)
     headers = sorted({"es_config.h", *source.headers})
     in_order = sorted(chosen.requests, key=lambda request: request.first)
     places = [(source.symbols[r.key], chosen.layout.offsets[r.key], _note(r)) for r in in_order]
@@ -50,7 +52,7 @@ def compile_graph(graph: Graph, name: str = "model", *, probe: bool = False) -> 
     files = {f"{name}.{suffix}": _render(f"model.{suffix}", **values) for suffix in "hc"}
     blocks = tuple(_blocks(graph, steps, chosen))
     layers = tuple(_layers(graph, source.usage, blocks))
-    files |= ctext.runtime_files(*headers)
+    files |= runtime_files(*headers)
     return Program(name, files, arena_bytes, graph.visible_inputs, graph.visible_outputs, layers, blocks)
 
 

@@ -5,7 +5,6 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator
-from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -129,17 +128,3 @@ def _items(text: str) -> Iterator[str]:
             yield text[start:position].strip()
             start = position + 1
     yield text[start:].strip()
-
-
-def runtime_files(*names: str) -> dict[str, str]:
-    """Hand-written files by name, with the headers that they include and the sources of each header."""
-    folder = resources.files("edgesmith") / "runtime"
-    files: dict[str, str] = {}
-    pending = list(names)
-    while pending:
-        if (name := pending.pop()) not in files:
-            files[name] = (folder / name).read_text(encoding="utf-8")
-            pending += re.findall(r'^#include "(es_\w+\.h)"', files[name], re.MULTILINE)
-            siblings = (name.removesuffix(".h") + suffix for suffix in (".c", "_mac16.S"))
-            pending += [sibling for sibling in siblings if (folder / sibling).is_file()]
-    return dict(sorted(files.items()))

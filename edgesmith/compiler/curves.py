@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgesmith.compiler.fixedpoint import round_away
+from edgesmith.compiler.fixedpoint import divide_by_pot, round_away
 from edgesmith.compiler.graph import Array
 
 ONE = 2**31 - 1  # The nearest that Q0.31 comes to it.
@@ -22,12 +22,6 @@ def saturate(values: ArrayLike, bits: int = 32) -> Array:
 def high_mul(a: ArrayLike, b: ArrayLike, bits: int = 32) -> Array:
     """The product of two fractions, with ties rounded up."""
     return saturate((np.asarray(a, np.int64) * np.asarray(b, np.int64) + (1 << (bits - 2))) >> (bits - 1), bits)
-
-
-def divide_by_pot(values: Array, exponent: int) -> Array:
-    """Divides by 2**exponent, with ties rounded away from zero."""
-    rounded: Array = np.sign(values) * ((np.abs(values) + (1 << exponent >> 1)) >> exponent)
-    return rounded
 
 
 def _fraction(real: float, integer_bits: int = 0) -> int:

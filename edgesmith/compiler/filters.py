@@ -7,9 +7,8 @@ import numpy as np
 
 from edgesmith.compiler.calls import Constant, require
 from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized
-from edgesmith.compiler.geometry import bias_of, operands
 from edgesmith.compiler.graph import Array, Node, Tensor
-from edgesmith.compiler.operands import constant
+from edgesmith.compiler.operands import bias_of, constant, operands
 
 RECTIFIED, SIGNED, GENERAL, CONSTANT = range(4)  # As in es_channel.h.
 CHANNEL = np.dtype([("bias", "i4"), ("multiplier", "i4"), ("rounding", "i4"), ("shift", "i2"), ("kind", "i2")])

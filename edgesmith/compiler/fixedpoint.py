@@ -1,11 +1,12 @@
 """TFLite Micro's fixed-point arithmetic, at compile time. `runtime/es_math.h` is its twin on the chip."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from edgesmith.compiler.calls import Unsupported, require
+from edgesmith.compiler.calls import Constant, Field, Unsupported, require
 from edgesmith.compiler.graph import Array, Node, Tensor
 
 FLOAT_MAX = float(np.finfo(np.float32).max)
@@ -21,6 +22,12 @@ def round_away(value: float) -> int:
     """To the nearest integer, and halves away from zero."""
     whole = math.trunc(value)
     return whole + math.trunc(2 * (value - whole))
+
+
+def divide_by_pot(values: Array, exponent: int) -> Array:
+    """Divides by 2**exponent, with ties rounded away from zero."""
+    rounded: Array = np.sign(values) * ((np.abs(values) + (1 << exponent >> 1)) >> exponent)
+    return rounded
 
 
 def to_float32(value: float) -> float:
@@ -49,14 +56,18 @@ class Scale:
         """Rounds twice, as `es_rescale` does: half up after the product, then half away from zero."""
         shifted = (np.asarray(values, np.int64) << max(self.shift, 0)).astype(np.int32).astype(np.int64)
         product = (shifted * self.multiplier + 2**30) >> 31
-        right = max(-self.shift, 0)
-        result: Array = np.sign(product) * ((np.abs(product) + (1 << right >> 1)) >> right)
-        return result
+        return divide_by_pot(product, max(-self.shift, 0))
 
     @property
     def fields(self) -> dict[str, int]:
         """As an `es_scale`."""
         return {"multiplier": self.multiplier, "shift": self.shift}
+
+
+def scale_fields(scales: Sequence[Scale]) -> dict[str, Field]:
+    """A table of `es_scale`, with one for each filter or one for them all."""
+    table = np.array([(scale.multiplier, scale.shift) for scale in scales], [("multiplier", "i4"), ("shift", "i4")])
+    return {"scales": Constant("scales", table, "es_scale"), "scale_step": int(len(scales) > 1)}
 
 
 def activation_bounds(node: Node) -> tuple[float, float]:

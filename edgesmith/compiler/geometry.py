@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from edgesmith.compiler.calls import Unsupported, Window, require
-from edgesmith.compiler.graph import Node, Tensor
+from edgesmith.compiler.graph import Node
+from edgesmith.compiler.operands import operands
 
 
 @dataclass(frozen=True)
@@ -51,21 +52,6 @@ class Sliding:
     @property
     def outputs(self) -> int:
         return self.batches * self.y.outputs * self.x.outputs * self.filters
-
-
-def operands(node: Node, required: int, optional: int = 0) -> tuple[list[Tensor], Tensor]:
-    """The inputs that must be there, and the only output."""
-    inputs = [tensor for tensor in node.inputs[:required] if tensor is not None]
-    expected = len(inputs) == required and len(node.inputs) <= required + optional and len(node.outputs) == 1
-    require(expected, "it has the wrong number of inputs or outputs")
-    require(all(tensor.size for tensor in (*inputs, *node.outputs)), "it has an empty tensor")
-    return inputs, node.outputs[0]
-
-
-def bias_of(node: Node, filters: int) -> Tensor | None:
-    bias = node.inputs[2] if len(node.inputs) > 2 else None
-    require(bias is None or bias.size == filters, "its bias does not match its weights")
-    return bias
 
 
 def convolution(node: Node) -> Sliding:

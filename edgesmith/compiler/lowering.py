@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgesmith.compiler.calls import Call, Divisible, Folded, In, Lowered, Out, Unsupported, View, leaves
+from edgesmith.compiler.calls import ALIGNMENT, Call, Divisible, Folded, In, Lowered, Out, Unsupported, View, leaves
 from edgesmith.compiler.graph import Graph, Node, Tensor
 from edgesmith.compiler.registry import rules
-
-ALIGNMENT = 4
 
 
 @dataclass(frozen=True, eq=False)

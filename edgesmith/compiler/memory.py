@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
-from edgesmith.compiler.stages import aligned
+from edgesmith.compiler.calls import aligned
 
 CROWDED = 50_000  # Pairs of blocks alive together, past which one attempt must do.
 

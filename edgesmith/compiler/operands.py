@@ -6,6 +6,21 @@ from edgesmith.compiler.graph import Array, Node, Tensor
 MAX_FOLDED = 256  # Elements. A larger result of constants is computed on the chip, so that flash does not grow.
 
 
+def operands(node: Node, required: int, optional: int = 0) -> tuple[list[Tensor], Tensor]:
+    """The inputs that must be there, and the only output."""
+    inputs = [tensor for tensor in node.inputs[:required] if tensor is not None]
+    expected = len(inputs) == required and len(node.inputs) <= required + optional and len(node.outputs) == 1
+    require(expected, "it has the wrong number of inputs or outputs")
+    require(all(tensor.size for tensor in (*inputs, *node.outputs)), "it has an empty tensor")
+    return inputs, node.outputs[0]
+
+
+def bias_of(node: Node, filters: int) -> Tensor | None:
+    bias = node.inputs[2] if len(node.inputs) > 2 else None
+    require(bias is None or bias.size == filters, "its bias does not match its weights")
+    return bias
+
+
 def present(node: Node, count: int) -> list[Tensor]:
     """The inputs of a node that has no optional ones, and any number of outputs."""
     inputs = [tensor for tensor in node.inputs if tensor is not None]

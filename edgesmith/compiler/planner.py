@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgesmith.compiler import costs
-from edgesmith.compiler.calls import Variant
+from edgesmith.compiler.calls import Variant, aligned
 from edgesmith.compiler.graph import Array, Tensor
 from edgesmith.compiler.lowering import Steps
 from edgesmith.compiler.memory import Layout, Request, allocate
-from edgesmith.compiler.stages import Lifetimes, Stage, aligned, streams, whole
+from edgesmith.compiler.stages import Lifetimes, Stage, streams, whole
 
 PIECE_PIXELS = (1, 8, 16, 32)
 LONGEST_STAGE = 14

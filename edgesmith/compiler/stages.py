@@ -11,19 +11,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgesmith.compiler.calls import Call, Divisible, Scratch, Variant, leaves
+from edgesmith.compiler.calls import Call, Divisible, Scratch, Variant, aligned, leaves
 from edgesmith.compiler.graph import Array, Tensor
-from edgesmith.compiler.lowering import ALIGNMENT, Step, Steps
+from edgesmith.compiler.lowering import Step, Steps
 
 FIRST_PERIOD = 2**10 * 3**3 * 5**2 * 7  # So that members that run several times as often have whole periods.
 MAX_PIECES = 2048
 MAX_TICKS = 8 * MAX_PIECES
 MAX_PERIOD = FIRST_PERIOD * MAX_TICKS  # Strides multiply periods, which must still fit a C int when counted in ticks.
 NEVER = 2**40  # A byte offset past every tensor: nothing is needed any more.
-
-
-def aligned(size: int) -> int:
-    return -(-size // ALIGNMENT) * ALIGNMENT
 
 
 class Lifetimes:
@@ -222,4 +218,4 @@ def _held(writer: _Flow, reader: _Flow) -> int:
 
 def _ring(buffer: Tensor, held: int, flows: Sequence[_Flow]) -> int:
     unit = math.lcm(*(flow.run for flow in flows))
-    return min(max(-(-held // unit), 1) * unit, buffer.nbytes)
+    return min(aligned(max(held, 1), unit), buffer.nbytes)

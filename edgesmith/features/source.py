@@ -3,10 +3,11 @@
 import numpy as np
 
 from edgesmith.bundle import Bundle
-from edgesmith.compiler.ctext import array, number, runtime_files
+from edgesmith.compiler.ctext import array, number
 from edgesmith.compiler.graph import Array, Graph, Tensor
 from edgesmith.errors import UserError
 from edgesmith.features.spec import FFT_SIZE, FRAME_SAMPLES, WINDOW_FRAMES, FrontEnd
+from edgesmith.runtime import runtime_files
 
 _POINTS = FFT_SIZE // 2
 _LEAST_SCALE = 1e-4  # With a finer input step, a feature could overflow an int32 on its way to int8.

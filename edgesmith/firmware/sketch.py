@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from edgesmith.compiler.ctext import runtime_files
 from edgesmith.compiler.rendering import renderer
 from edgesmith.errors import UserError
 from edgesmith.firmware import chip, settings
 from edgesmith.firmware.engines import TITLES, Engine
 from edgesmith.firmware.fingerprint import fingerprint
 from edgesmith.firmware.selftest import SelfTest
+from edgesmith.runtime import runtime_files
 
 if TYPE_CHECKING:
     from edgesmith.bundle import Bundle

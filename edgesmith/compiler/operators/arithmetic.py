@@ -20,10 +20,9 @@ from edgesmith.compiler.calls import (
     require,
 )
 from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized
-from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Array, Node, Tensor
 from edgesmith.compiler.nests import Loop, layout, loops, nest
-from edgesmith.compiler.operands import known
+from edgesmith.compiler.operands import known, operands
 from edgesmith.compiler.registry import operator
 
 HEADROOM = 20  # Bits by which TFLite Micro shifts the inputs of an int8 addition.

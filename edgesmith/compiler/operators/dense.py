@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from edgesmith.compiler.calls import Call, Constant, Divisible, Field, First, In, Out, Scratch, Struct, Variant
+from edgesmith.compiler.calls import Call, Constant, Divisible, Field, First, In, Out, Scratch, Struct, Variant, aligned
 from edgesmith.compiler.filters import Filters, in_words
+from edgesmith.compiler.fixedpoint import scale_fields
 from edgesmith.compiler.graph import Array
-from edgesmith.compiler.stages import aligned
 
 
 def dense_fields(filters: Filters, piece: int) -> dict[str, Field]:
@@ -23,8 +23,7 @@ def dense_fields(filters: Filters, piece: int) -> dict[str, Field]:
         "piece": piece,
         "weights": Constant("weights", np.stack(stored) if even else np.concatenate(stored, axis=None)),
         "bias": Constant("bias", bias.astype(np.int32)),
-        "scales": Constant("scales", np.array([(x.multiplier, x.shift) for x in scales], np.int32), "es_scale"),
-        "scale_step": int(len(scales) > 1),
+        **scale_fields(scales),
         "small": int(all(scale.shift < 0 for scale in scales) and np.abs(filters.reach).max() < 2**29),
         "zero_point": filters.output.zero_point,
         "low": filters.low,

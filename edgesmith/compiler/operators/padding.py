@@ -22,9 +22,8 @@ from edgesmith.compiler.calls import (
     require,
 )
 from edgesmith.compiler.copies import copy_between, region, require_alike, reshaped
-from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Array, Node, Tensor
-from edgesmith.compiler.operands import integers, known
+from edgesmith.compiler.operands import integers, known, operands
 from edgesmith.compiler.registry import operator
 
 MAX_BLOCK = 256  # Positions in the block of a SPACE_TO_BATCH_ND, each of which is a call.

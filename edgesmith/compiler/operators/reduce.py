@@ -7,7 +7,7 @@ from edgesmith.compiler.calls import Call, Count, Divisible, Field, First, In, O
 from edgesmith.compiler.fixedpoint import Scale, activation_range, require_quantized
 from edgesmith.compiler.graph import Node, Tensor
 from edgesmith.compiler.nests import layout, loops, nest
-from edgesmith.compiler.operands import axis_of, integers
+from edgesmith.compiler.operands import axis_of, integers, operands
 from edgesmith.compiler.registry import operator
 from edgesmith.compiler.windows import by_rows, upright, window_arguments, window_fields
 
@@ -16,7 +16,7 @@ MAX_TERMS = 2**23  # So that no sum overflows.
 
 def reduced_axes(node: Node) -> tuple[Tensor, Tensor, set[int]]:
     """The input, the output and the axes of a MEAN or REDUCE_MAX, of any type."""
-    (source, which), output = geometry.operands(node, 2)
+    (source, which), output = operands(node, 2)
     axes = {axis_of(axis, len(source.shape)) for axis in integers(which, which.size)}
     kept = [size for axis, size in enumerate(source.shape) if axis not in axes and size > 1]
     require(kept == [size for size in output.shape if size > 1], "its output has the wrong shape")
@@ -73,7 +73,7 @@ def reduce(node: Node) -> Call | Divisible:
 @operator("AVERAGE_POOL_2D", "MAX_POOL_2D", types=("int8",))
 def pool(node: Node) -> Call | Divisible:
     shape = geometry.pooling(node)
-    (source,), output = geometry.operands(node, 1)
+    (source,), output = operands(node, 1)
     _require_int8(source, output, min(shape.taps, shape.y.size * shape.x.size))
     average = node.kind == "AVERAGE_POOL_2D"
     limits: dict[str, Field] = dict(zip(("low", "high"), activation_range(node, output), strict=True))

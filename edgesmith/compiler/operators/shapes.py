@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgesmith.compiler.calls import Folded, require
-from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Array, Node
-from edgesmith.compiler.operands import MAX_FOLDED, constant
+from edgesmith.compiler.operands import MAX_FOLDED, constant, operands
 from edgesmith.compiler.registry import operator
 
 INDICES = ("int32", "int64")

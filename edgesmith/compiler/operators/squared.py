@@ -2,9 +2,9 @@
 
 from edgesmith.compiler.calls import Call, Field, In, Out, Struct, require
 from edgesmith.compiler.fixedpoint import Scale, require_quantized
-from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Node
 from edgesmith.compiler.nests import nest
+from edgesmith.compiler.operands import operands
 from edgesmith.compiler.operators.arithmetic import broadcast_loops
 from edgesmith.compiler.registry import operator
 

@@ -1,8 +1,8 @@
 """The operators of resource variables, once `resolve_variables` has put each variable in the place of its handle."""
 
 from edgesmith.compiler.calls import Call, In, Lowered, Out, View, require
-from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Node, Tensor
+from edgesmith.compiler.operands import operands
 from edgesmith.compiler.registry import operator
 
 

@@ -21,9 +21,16 @@ from edgesmith.compiler.calls import (
     elementwise,
     require,
 )
-from edgesmith.compiler.fixedpoint import ACTIVATION_BOUNDS, Scale, require_quantized, round_away, to_float32
-from edgesmith.compiler.geometry import operands
+from edgesmith.compiler.fixedpoint import (
+    ACTIVATION_BOUNDS,
+    Scale,
+    divide_by_pot,
+    require_quantized,
+    round_away,
+    to_float32,
+)
 from edgesmith.compiler.graph import Array, Node, Tensor
+from edgesmith.compiler.operands import operands
 from edgesmith.compiler.registry import operator
 
 SIGNED = ("int8", "int16", "int32")
@@ -122,7 +129,7 @@ def hard_swish(node: Node) -> Lowered:
 
     def shifted(values: Array, bits: int) -> Array:
         # From 16 bits on, TFLite Micro's rounding mask overflows and leaves only the sign.
-        return curves.divide_by_pot(values, bits) if bits < 16 else np.where(values < 0, -1, 1)
+        return divide_by_pot(values, bits) if bits < 16 else np.where(values < 0, -1, 1)
 
     to_output, to_gate = (Scale.of(source.scale / 128 / step) for step in (output.scale, 3 / 32768))
     require(to_output.shift <= 0, "its output's scale is too small beside its input's")
@@ -144,9 +151,9 @@ def sigmoid(node: Node) -> Lowered:
     radius = 15 << 27 >> shift  # From here on the result is taken to have saturated.
     fixed = Scale.of(source.scale * 2**27).apply(np.where(np.abs(x) < radius, x, 0)) if radius else 0 * x
     if node.kind == "TANH":
-        results = curves.divide_by_pot(curves.tanh(fixed), 24)
+        results = divide_by_pot(curves.tanh(fixed), 24)
     else:
-        results = curves.divide_by_pot(curves.logistic(fixed), 23) - 128
+        results = divide_by_pot(curves.logistic(fixed), 23) - 128
     return _table(node, source, output, np.select([x <= -radius, x >= radius], [-128, 127], results))
 
 

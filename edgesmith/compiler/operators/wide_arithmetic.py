@@ -7,9 +7,9 @@ import numpy as np
 
 from edgesmith.compiler.calls import Call, Count, Field, In, Lowered, Out, Struct, elementwise, require
 from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized
-from edgesmith.compiler.geometry import operands
 from edgesmith.compiler.graph import Node, Tensor
 from edgesmith.compiler.nests import layout, loops, nest
+from edgesmith.compiler.operands import operands
 from edgesmith.compiler.operators.arithmetic import addition_scales, broadcast_loops
 from edgesmith.compiler.operators.reduce import mean_scale, reduced_axes
 from edgesmith.compiler.registry import operator

@@ -19,10 +19,10 @@ from edgesmith.compiler.calls import (
     Variant,
     require,
 )
-from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized
-from edgesmith.compiler.geometry import POINT, Sliding, bias_of, convolution, dense, operands, pooling
+from edgesmith.compiler.fixedpoint import Scale, activation_bounds, activation_range, require_quantized, scale_fields
+from edgesmith.compiler.geometry import POINT, Sliding, convolution, dense, pooling
 from edgesmith.compiler.graph import Array, Node, Tensor
-from edgesmith.compiler.operands import constant
+from edgesmith.compiler.operands import bias_of, constant, operands
 from edgesmith.compiler.registry import operator
 
 _KERNELS = {
@@ -53,8 +53,7 @@ def int16_weights(weights: Tensor, bias: Tensor | None, factors: list[float], wi
     return {
         "weights": Constant("weights", constant(weights, "weights")),
         "bias": "0" if bias is None else Constant("bias", constant(bias, "biases").ravel().view(np.int32)),
-        "scales": Constant("scales", np.array([(x.multiplier, x.shift) for x in scales], "i4,i4"), "es_scale"),
-        "scale_step": int(len(scales) > 1),
+        **scale_fields(scales),
         "wide": int(wide),
     }
 
