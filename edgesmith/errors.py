@@ -1,5 +1,9 @@
-"""The one exception that users see."""
+"""The exceptions that users see."""
 
 
 class UserError(Exception):
     """A mistake in the input or the set-up. The message gives the cause and the fix, and is shown on its own."""
+
+
+class Fault(UserError):
+    """The code under test did not build, crashed or hung."""

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from edgesmith.child import Child
 from edgesmith.commands.loading import load
-from edgesmith.targets.child import Child
 from edgesmith.targets.emulator.image import Image
 from edgesmith.targets.emulator.qemu import PATIENCE, qemu_command
 from edgesmith.targets.emulator.target import Emulator

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
+from edgesmith.cc.native import build_library
 from edgesmith.compiler.graph import Array
 from edgesmith.features.frames import levels
 from edgesmith.features.spec import WINDOW_FRAMES, FrontEnd
 from edgesmith.runtime import runtime_files
-from edgesmith.targets.native import build_library
 
 _DRIVER = """
 #include "es_gate.h"

@@ -9,12 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
+from edgesmith.child import Child, Stopped
 from edgesmith.compiler.compile import compile_graph
 from edgesmith.compiler.graph import Array, Graph, Tensor
 from edgesmith.compiler.program import Program
-from edgesmith.targets.build import sources
-from edgesmith.targets.child import Child, Stopped
-from edgesmith.targets.target import Fault, Target, Trace, checked_inputs
+from edgesmith.errors import Fault
+from edgesmith.targets.sources import sources
+from edgesmith.targets.target import Target, Trace, checked_inputs
 
 # The protocol is described in c/harness.c.
 _RESET, _MEASURE = 1, 2

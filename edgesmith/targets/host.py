@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from edgesmith.cc.native import build_executable
+from edgesmith.child import Child
 from edgesmith.compiler.graph import Array, Graph
-from edgesmith.targets.build import sources
-from edgesmith.targets.child import Child
 from edgesmith.targets.harness import CompiledTarget
-from edgesmith.targets.native import build_executable
+from edgesmith.targets.sources import sources
 
 SANITIZERS = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 

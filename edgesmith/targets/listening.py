@@ -10,8 +10,8 @@ from edgesmith.compiler.compile import compile_graph
 from edgesmith.compiler.graph import Graph
 from edgesmith.features.source import listener_files
 from edgesmith.features.spec import SAMPLE_RATE
-from edgesmith.targets.build import sources
 from edgesmith.targets.emulator import build_image, run_image
+from edgesmith.targets.sources import sources
 
 _SECONDS = 2  # As in harness_listening.c.
 

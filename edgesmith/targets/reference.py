@@ -7,11 +7,11 @@ from functools import cache, partial
 
 import numpy as np
 
+from edgesmith.child import Stopped
 from edgesmith.compiler.graph import Graph
 from edgesmith.errors import UserError
 from edgesmith.firmware.selftest import SelfTest, self_test
 from edgesmith.targets import open_target, tflm
-from edgesmith.targets.child import Stopped
 from edgesmith.targets.interpreters import LiteRT
 from edgesmith.targets.worker import Worker
 

@@ -12,10 +12,6 @@ from edgesmith.errors import UserError
 Trace = dict[int, np.ma.MaskedArray[Any, Any]]  # By `Tensor.index`. What the engine never computed is masked.
 
 
-class Fault(UserError):
-    """The code under test did not build, crashed or hung."""
-
-
 class Target(ABC):
     """A model, ready to run. Arrays are its visible tensors, in their own types, with a leading axis of invocations."""
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 
+from edgesmith.child import Stopped
 from edgesmith.compiler.graph import Array, Graph
 from edgesmith.errors import UserError
-from edgesmith.targets.child import Stopped
 from edgesmith.targets.interpreters import Micro
 from edgesmith.targets.target import Target, Trace, checked_inputs
 from edgesmith.targets.worker import Worker

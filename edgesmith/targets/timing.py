@@ -5,9 +5,9 @@ from contextlib import closing, suppress
 
 import numpy as np
 
+from edgesmith.child import Stopped
 from edgesmith.compiler.graph import Array, Graph
 from edgesmith.errors import UserError
-from edgesmith.targets.child import Stopped
 from edgesmith.targets.examples import random_inputs
 from edgesmith.targets.host import Host
 from edgesmith.targets.interpreters import LiteRT

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from edgesmith.targets.child import Child, Stopped
+from edgesmith.child import Child, Stopped
 
 _LENGTH = struct.Struct("<Q")
 _PATIENCE = 3600

@@ -4,6 +4,7 @@ import pytest
 import scipy.fft
 from pydantic import ValidationError
 
+from edgesmith.cc.native import build_library
 from edgesmith.data.audio import read_audio, to_pcm
 from edgesmith.errors import UserError
 from edgesmith.features import design, frames
@@ -11,7 +12,6 @@ from edgesmith.features.gate import window_frames
 from edgesmith.features.listener import Listener
 from edgesmith.features.source import listener_files
 from edgesmith.features.spec import FrontEnd
-from edgesmith.targets.native import build_library
 from tests.support.listening import bundle_for, front_end, graph_for, hiss, silence, through_microphone, tone, voice
 
 FRONT_ENDS = {

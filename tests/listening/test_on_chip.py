@@ -5,15 +5,15 @@ import subprocess
 import numpy as np
 import pytest
 
+from edgesmith.cc.build import compile_objects
+from edgesmith.cc.native import build_executable
 from edgesmith.commands.loading import load
 from edgesmith.data.audio import to_pcm
 from edgesmith.features.listener import Decision, Listener
 from edgesmith.features.source import listener_files
-from edgesmith.targets.build import compile_objects
 from edgesmith.targets.emulator import build_image, run_image
 from edgesmith.targets.host import SANITIZERS
 from edgesmith.targets.listening import measure_listening
-from edgesmith.targets.native import build_executable
 from tests.support.listening import (
     bundle_for,
     front_end,

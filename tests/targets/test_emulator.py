@@ -5,8 +5,8 @@ import struct
 import numpy as np
 import pytest
 
+from edgesmith.errors import Fault
 from edgesmith.targets.emulator import build_image, run_image
-from edgesmith.targets.target import Fault
 
 pytestmark = pytest.mark.usefixtures("toolchain")
 

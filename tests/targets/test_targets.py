@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from edgesmith.cc import build, native
 from edgesmith.compiler.reader import read_tflite
-from edgesmith.errors import UserError
-from edgesmith.targets import build, native, open_target
+from edgesmith.errors import Fault, UserError
+from edgesmith.targets import open_target
 from edgesmith.targets.compare import compare
 from edgesmith.targets.emulator.target import Emulator
 from edgesmith.targets.examples import random_inputs
 from edgesmith.targets.host import SANITIZERS, Host
-from edgesmith.targets.target import Fault
 from edgesmith.targets.tflm import Tflm
 from tests.support.small_models import (
     RUNNING_STATE,

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from edgesmith.errors import UserError
 from edgesmith.firmware.chip import FQBN
-from edgesmith.targets.build import SOURCES
 from edgesmith.targets.emulator.image import ARDUINO_FLAGS, link_command
 from edgesmith.targets.emulator.toolchain import Toolchain
+from edgesmith.targets.sources import SOURCES
 
 CORE = Path(__file__).parent / "esp32"
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from edgesmith.targets.build import SOURCES, build_file, compile_objects, sources
+from edgesmith.cc.build import build_file, compile_objects
 from edgesmith.targets.emulator.toolchain import Toolchain, find_toolchain
+from edgesmith.targets.sources import SOURCES, sources
 
 # What the ESP32 Arduino core passes for C and C++ alike, as far as it affects the code. It optimizes with -Os.
 ARDUINO_FLAGS = (

@@ -8,10 +8,9 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from edgesmith.errors import UserError
-from edgesmith.targets.child import Child, Stopped
+from edgesmith.child import Child, Stopped
+from edgesmith.errors import Fault, UserError
 from edgesmith.targets.emulator.image import Image
-from edgesmith.targets.target import Fault
 
 INSTALL = {
     "darwin": "`brew install qemu`",

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from edgesmith.child import Child
 from edgesmith.compiler.graph import Array, Graph
 from edgesmith.errors import UserError
-from edgesmith.targets.build import sources
-from edgesmith.targets.child import Child
 from edgesmith.targets.emulator import missing
 from edgesmith.targets.emulator.image import Image, build_image
 from edgesmith.targets.emulator.qemu import PATIENCE, explain, qemu_command
 from edgesmith.targets.harness import CompiledTarget
+from edgesmith.targets.sources import sources
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from edgesmith.cc.build import build_file, compile_objects
 from edgesmith.errors import UserError
-from edgesmith.targets.build import build_file, compile_objects
 
 _WINDOWS = sys.platform == "win32"
 # Without contraction, float results are the same whether or not the processor can fuse a multiply and an add.

@@ -15,20 +15,12 @@ from pathlib import Path
 
 import platformdirs
 
-from edgesmith.errors import UserError
+from edgesmith.errors import Fault, UserError
 from edgesmith.files import write_files
-from edgesmith.targets.target import Fault
-
-SOURCES = Path(__file__).parent / "c"
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"]+)"', re.MULTILINE)
 _SECONDS_KEPT_UNUSED = 7 * 24 * 3600
 _MESSAGE_LINES = 30
-
-
-def sources(*names: str) -> dict[str, str]:
-    """Files from the C that surrounds a model on a target."""
-    return {name: (SOURCES / name).read_text(encoding="utf-8") for name in names}
 
 
 def cache_folder() -> Path:

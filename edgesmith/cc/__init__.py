@@ -1,0 +1,1 @@
+"""Building C, for this computer or with any other compiler."""
