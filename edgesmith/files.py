@@ -89,7 +89,7 @@ def replacing_folder(path: Path, owner: str, *, keep: Collection[str] = ()) -> I
     """Yield an empty folder to fill. When the block ends without an error, its files replace `owner`'s in `path`.
 
     `owner` names the kind of output, such as "bundle"; everything else in `path` stays. A file named in `keep` is left
-    as it is once the user has edited it. Any other edited file is set aside as NAME.bak.
+    as it is once the user has edited it, even if its name has changed. Any other edited file is set aside as NAME.bak.
     """
     with writing(path), _workspace(path) as workspace:
         staged = workspace / "new"
@@ -120,6 +120,9 @@ def _install(staged: Path, folder: Path, owner: str, keep: Collection[str]) -> N
     new = {file.relative_to(staged).as_posix(): _digest(file) for file in sorted(staged.rglob("*")) if file.is_file()}
     manifest = _read_manifest(folder)
     old = manifest.pop(owner, {})
+    for name, former in itertools.product(set(keep) - old.keys(), old.keys() - new.keys()):
+        if Path(former).with_stem(Path(name).stem) == Path(name):
+            _follow_rename(staged, folder, old, former, name)
     others = {name for files in manifest.values() for name in files}
     present = {name: _digest(folder / name) for name in old | new if os.path.lexists(folder / name)}
     outgoing = [name for name in present if present[name] != new.get(name) and (name in new or name not in others)]
@@ -151,6 +154,15 @@ def _install(staged: Path, folder: Path, owner: str, keep: Collection[str]) -> N
         progress.note(f"Kept your edits to {folder / name}.")
     for name, backup in backups.items():
         progress.warn(f"{folder / name} had been edited. Your version is now {backup.name}.")
+
+
+def _follow_rename(staged: Path, folder: Path, old: dict[str, str], former: str, name: str) -> None:
+    """A sketch's main file is named after its folder. Its edits survive the renaming of the folder, or of both."""
+    if not os.path.lexists(folder / former):
+        old[name] = old.pop(former)
+    elif (folder / former).is_file() and not os.path.lexists(folder / name) and _digest(folder / former) != old[former]:
+        (staged / name).write_bytes((folder / former).read_bytes())
+        old[former] = _digest(folder / former)
 
 
 def _parents(names: Iterable[str]) -> set[Path]:

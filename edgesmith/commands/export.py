@@ -31,6 +31,7 @@ _TAKEN = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_NAME = 48
+_SKETCH_NAME = re.compile(r"\w[\w.-]{0,62}", re.ASCII)  # Arduino's sketch specification.
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,11 @@ def export(
             raise UserError(f"This sketch would not fit an ESP32: {shortfall}. {_remedy(loaded, chosen, name)}")
         contents = sketch.sketch_files(_firmware(loaded, Path(model), name, chosen), stem)
         _write_folder(path, form, contents, sketch.makers_files(stem))
+        if not _SKETCH_NAME.fullmatch(stem):
+            progress.warn(
+                f"The Arduino IDE may ask you to rename {stem!r}. A sketch's name takes up to 63 unaccented letters, "
+                "digits, underscores, dots and dashes."
+            )
     else:
         if shortfall := _shortfall(demands):
             progress.warn(f"This library needs a larger chip than a plain ESP32: {shortfall}.")
