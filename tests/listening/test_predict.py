@@ -89,3 +89,10 @@ def test_nothing_heavy_is_imported(bundle, wav):
     modules = set(subprocess.check_output(command, text=True).split())
     assert "av" in modules
     assert not modules & {"tensorflow", "keras", "librosa", "scipy", "pandas", "matplotlib", "sklearn"}
+
+
+@pytest.mark.parametrize(("scale", "warned"), [(1, False), (32768, True)])
+def test_integers_saved_as_floats_get_a_warning(bundle, tmp_path, capsys, scale, warned):
+    soundfile.write(tmp_path / "clip.wav", scale * voice(1, -20), 16000, "FLOAT")
+    predict(bundle, tmp_path / "clip.wav")
+    assert ("times full scale" in capsys.readouterr().err) == warned
