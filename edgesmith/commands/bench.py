@@ -21,7 +21,7 @@ from edgesmith.targets.timing import host_microseconds
 
 if TYPE_CHECKING:
     from edgesmith.targets.board import Timing
-    from edgesmith.targets.listening import ListeningCost
+    from edgesmith.targets.emulator.listening import ListeningCost
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,7 @@ class BoardBench:
         return [{"cpu_mhz": self.cpu_mhz, "engines": [asdict(timing) for timing in self.timings]}]
 
     def __rich__(self) -> Table:
-        from edgesmith.targets.board import timings_table
-
-        return timings_table(self.timings, self.cpu_mhz)
+        return _timings(self.timings, self.cpu_mhz)
 
 
 def bench(model: str | os.PathLike[str], *, on: str = "emulator", format: str | None = None) -> Bench | BoardBench:
@@ -163,7 +161,7 @@ def _on_emulator(model: Model) -> Bench:
     with Emulator(model.graph) as emulator, progress.task("Counting instructions"):
         measurement, layers = emulator.measure(inputs), emulator.layer_costs(inputs)
         if model.bundle and model.bundle.kind == "audio":
-            from edgesmith.targets.listening import measure_listening
+            from edgesmith.targets.emulator.listening import measure_listening
 
             listening = measure_listening(model.bundle, model.graph)
     return Bench(model.format, emulator.program, _timed(model), measurement, layers, listening)
@@ -183,3 +181,15 @@ def _listening(cost: "ListeningCost") -> Table:
     ]
     caption = f"With {cost.windows_per_second:g} inferences a second. The I2S driver's buffers are not included."
     return Table(["The whole loop", "Figure"], rows, "Listening, in the ESP32 emulator", caption)
+
+
+def _timings(timings: Sequence["Timing"], cpu_mhz: int) -> Table:
+    notes = [f"{timing.engine} did not run {timing.format}: {timing.failure}." for timing in timings if timing.failure]
+    if len(timings) == 1:
+        notes.append("To measure TFLite Micro too, set ES_ALL_ENGINES to 1 in settings.h and upload again.")
+    rows = [
+        (t.engine, t.kernels, t.format, t.microseconds and t.microseconds / 1000, t.model_bytes, t.arena_bytes)
+        for t in timings
+    ]
+    columns = ["Engine", "Kernels", "Format", "Time, ms", "Model, bytes", "Arena, bytes"]
+    return Table(columns, rows, f"Measured by the board, at {cpu_mhz} MHz", " ".join(notes), {"Time, ms": "{:,.3f}"})

@@ -11,8 +11,8 @@ import numpy as np
 from edgesmith.bundle import Bundle
 from edgesmith.cc.native import build_library
 from edgesmith.compiler.graph import Array, Graph
-from edgesmith.features.source import listener_files
 from edgesmith.features.spec import FRAME_SECONDS
+from edgesmith.firmware.listener import listener_files
 
 UNKNOWN = -1
 

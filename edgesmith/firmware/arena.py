@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgesmith.compiler.calls import aligned
 from edgesmith.compiler.graph import Graph, Node, Tensor
 from edgesmith.firmware.resolver import all_nodes, resolver_methods
 
@@ -67,7 +68,7 @@ def _operands(node: Node) -> list[Tensor]:
 
 
 def _aligned(size: int) -> int:
-    return -(-size // 16) * 16
+    return aligned(size, 16)
 
 
 def _lifetimes(nodes: Sequence[Node], inputs: Sequence[Tensor] = (), outputs: Sequence[Tensor] = ()) -> list[_Buffer]:

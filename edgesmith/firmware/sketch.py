@@ -64,7 +64,7 @@ def c_files(name: str, bundle: "Bundle | None", *engines: Engine) -> dict[str, s
     if bundle and bundle.labels:
         files[f"{name}_labels.h"] = render("labels.h", name=name, bundle=bundle)
     if bundle and bundle.kind == "audio":
-        from edgesmith.features.source import listener_files
+        from edgesmith.firmware.listener import listener_files
 
         files |= listener_files(bundle, engines[0].graph, name)
     return files

@@ -10,7 +10,6 @@ from edgesmith import progress
 from edgesmith.compiler.graph import Array, Graph, Tensor
 from edgesmith.errors import UserError
 from edgesmith.firmware.fingerprint import fingerprint
-from edgesmith.report.tables import Table
 from edgesmith.targets.frames import MAX_PAYLOAD, Kind, pack_samples
 from edgesmith.targets.link import Link
 from edgesmith.targets.target import Target, is_stateful
@@ -126,15 +125,3 @@ class BoardTarget(Target):
         if failure:
             return Timing(engine, format, kernels, None, None, None, failure)
         return Timing(engine, format, kernels, microseconds, arena_bytes, model_bytes, None)
-
-
-def timings_table(timings: Sequence[Timing], cpu_mhz: int) -> Table:
-    notes = [f"{timing.engine} did not run {timing.format}: {timing.failure}." for timing in timings if timing.failure]
-    if len(timings) == 1:
-        notes.append("To measure TFLite Micro too, set ES_ALL_ENGINES to 1 in settings.h and upload again.")
-    rows = [
-        (t.engine, t.kernels, t.format, t.microseconds and t.microseconds / 1000, t.model_bytes, t.arena_bytes)
-        for t in timings
-    ]
-    columns = ["Engine", "Kernels", "Format", "Time, ms", "Model, bytes", "Arena, bytes"]
-    return Table(columns, rows, f"Measured by the board, at {cpu_mhz} MHz", " ".join(notes), {"Time, ms": "{:,.3f}"})

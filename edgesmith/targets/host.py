@@ -8,8 +8,6 @@ from edgesmith.compiler.graph import Array, Graph
 from edgesmith.targets.harness import CompiledTarget
 from edgesmith.targets.sources import sources
 
-SANITIZERS = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-
 _PATIENCE = 120
 
 

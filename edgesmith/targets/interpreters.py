@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgesmith.compiler.graph import Array, Graph, Tensor
+from edgesmith.firmware.resolver import all_nodes
 from edgesmith.targets.target import Trace, is_stateful
 
 _ARENA_MARGIN = 1 << 20
@@ -84,7 +85,7 @@ class Micro(Interpreter):
 
     def _load(self) -> Any:
         runtime = importlib.import_module("tflite_micro.python.tflite_micro.runtime")
-        nodes = [node for subgraph in (self._graph.nodes, *self._graph.subgraphs) for node in subgraph]
+        nodes = list(all_nodes(self._graph))
         tensors = {tensor for node in nodes for tensor in (*node.inputs, *node.outputs) if tensor}
         # Far more than any model needs: scratch buffers are at most a few words for each element.
         arena = _ARENA_MARGIN + _ARENA_BYTES_PER_NODE * len(nodes) + 16 * sum(tensor.size for tensor in tensors)

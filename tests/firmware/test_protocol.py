@@ -19,8 +19,8 @@ from edgesmith.targets import link, open_target
 from edgesmith.targets.examples import random_inputs
 from edgesmith.targets.frames import MAX_PAYLOAD, Decoder, Frame, Kind, pack_samples, unpack_samples
 from tests.support import boards, listening
+from tests.support.exactness import SANITIZERS
 from tests.support.sketches import audio_bundle, on_host
-from tools.arduino.host import SANITIZERS
 
 SPEECH = np.concatenate([listening.voice(1.3, -30), listening.voice(1.3, -30, 210)])
 

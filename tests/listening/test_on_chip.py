@@ -10,10 +10,10 @@ from edgesmith.cc.native import build_executable
 from edgesmith.commands.loading import load
 from edgesmith.data.audio import to_pcm
 from edgesmith.features.listener import Decision, Listener
-from edgesmith.features.source import listener_files
+from edgesmith.firmware.listener import listener_files
 from edgesmith.targets.emulator import build_image, run_image
-from edgesmith.targets.host import SANITIZERS
-from edgesmith.targets.listening import measure_listening
+from edgesmith.targets.emulator.listening import measure_listening
+from tests.support.exactness import SANITIZERS
 from tests.support.listening import (
     bundle_for,
     front_end,

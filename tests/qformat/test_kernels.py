@@ -9,7 +9,8 @@ from edgesmith.qformat.emulator import FixedNetwork
 from edgesmith.qformat.graph import emulate, network_graph
 from edgesmith.qformat.network import Layer
 from edgesmith.targets.emulator.target import Emulator
-from edgesmith.targets.host import SANITIZERS, Host
+from edgesmith.targets.host import Host
+from tests.support.exactness import SANITIZERS
 from tests.support.qformats import random_layers, random_words
 
 FORMATS = [

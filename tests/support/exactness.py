@@ -2,9 +2,11 @@
 
 from edgesmith.compiler.reader import read_tflite
 from edgesmith.targets.compare import compare
-from edgesmith.targets.host import SANITIZERS, Host
+from edgesmith.targets.host import Host
 from edgesmith.targets.tflm import Tflm
 from tests.support.random_graphs import harsh_inputs
+
+SANITIZERS = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 
 def sanitized(graph):

@@ -13,8 +13,9 @@ from edgesmith.targets import open_target
 from edgesmith.targets.compare import compare
 from edgesmith.targets.emulator.target import Emulator
 from edgesmith.targets.examples import random_inputs
-from edgesmith.targets.host import SANITIZERS, Host
+from edgesmith.targets.host import Host
 from edgesmith.targets.tflm import Tflm
+from tests.support.exactness import SANITIZERS
 from tests.support.small_models import (
     RUNNING_STATE,
     WEIGHTS,

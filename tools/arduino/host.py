@@ -11,8 +11,6 @@ from edgesmith.cc.build import build_file, compile_objects
 from edgesmith.targets.emulator.toolchain import Toolchain
 from tools.arduino.standin import CORE
 
-SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-
 
 def interpreter_flags(toolchain: Toolchain) -> list[str]:
     """The real core has these headers on its include path. The fork renames their namespace."""

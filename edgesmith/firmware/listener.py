@@ -3,54 +3,16 @@
 import numpy as np
 
 from edgesmith.bundle import Bundle
-from edgesmith.compiler.ctext import array, number
+from edgesmith.compiler.ctext import number
 from edgesmith.compiler.graph import Array, Graph, Tensor
+from edgesmith.compiler.rendering import renderer
 from edgesmith.errors import UserError
 from edgesmith.features.spec import FFT_SIZE, FRAME_SAMPLES, WINDOW_FRAMES, FrontEnd
 from edgesmith.runtime import runtime_files
 
 _POINTS = FFT_SIZE // 2
 _LEAST_SCALE = 1e-4  # With a finer input step, a feature could overflow an int32 on its way to int8.
-
-_HEADER = """\
-/* How {name} listens, for es_listener_init. Written by edgesmith. */
-#ifndef {macro}_LISTENER_H
-#define {macro}_LISTENER_H
-
-#include "es_listener.h"
-
-#ifdef __cplusplus
-extern "C" {{
-#endif
-
-#define {macro}_LISTENER_BYTES ES_LISTENER_BYTES({features}, {labels})
-
-extern const EsListenerConfig {name}_listener_config;
-
-#ifdef __cplusplus
-}}
-#endif
-
-#endif
-"""
-
-_SOURCE = """\
-/* The front end's tables, which es_frontend.h describes. Written by edgesmith. */
-#include "{name}_listener.h"
-
-{tables}
-
-const EsListenerConfig {name}_listener_config = {{
-    .front_end = {{
-{front_end}
-    }},
-    .gate = {{.deviations = {deviations}, .pause_frames = {gate.pause_frames}, .least_frames = {gate.least_frames}}},
-    .input = {input},
-    .output = {output},
-    .labels = {labels},
-    .threshold = {threshold},
-}};
-"""
+render = renderer("edgesmith.firmware")
 
 
 def listener_files(bundle: Bundle, graph: Graph, name: str = "model") -> dict[str, str]:
@@ -69,20 +31,16 @@ def listener_files(bundle: Bundle, graph: Graph, name: str = "model") -> dict[st
         "first_bin": first_bin,
         **{table: table if values.size else 0 for table, values in tables.items()},
     }
-    labels = len(bundle.labels)
-    header = _HEADER.format(name=name, macro=name.upper(), features=front_end.features, labels=labels)
-    source = _SOURCE.format(
-        name=name,
-        tables="\n\n".join(array(table, values) for table, values in tables.items() if values.size),
-        front_end="\n".join(f"        .{field} = {value}," for field, value in fields.items()),
-        gate=front_end.gate,
-        deviations=number(front_end.gate.deviations),
-        input=_encoding(graph.visible_inputs[0]),
-        output=_encoding(graph.visible_outputs[0]),
-        labels=labels,
-        threshold=number(bundle.threshold or 0.0),
-    )
-    return {f"{name}_listener.h": header, f"{name}_listener.c": source, **runtime_files("es_listener.h")}
+    values = {
+        "name": name,
+        "bundle": bundle,
+        "tables": {table: values for table, values in tables.items() if values.size},
+        "fields": fields,
+        "input": _encoding(graph.visible_inputs[0]),
+        "output": _encoding(graph.visible_outputs[0]),
+    }
+    files = {f"{name}_{file}": render(file, **values) for file in ("listener.h", "listener.c")}
+    return files | runtime_files("es_listener.h")
 
 
 def _checked_front_end(bundle: Bundle, graph: Graph) -> FrontEnd:
