@@ -6,9 +6,9 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
-from tests.support.cli import edgesmith
 
 from edgesmith.commands.predict import predict
+from tests.support.cli import edgesmith
 from tests.support.listening import PITCHES, hiss, save_pitch_bundle, silence, through_microphone, voice
 
 LOW, HIGH = PITCHES
