@@ -13,11 +13,12 @@ from edgesmith.bundle import FLOAT32, INT8
 from edgesmith.commands.finish import Finished
 from edgesmith.commands.loading import load
 from edgesmith.commands.predict.sequences import mean_scores
+from edgesmith.commands.train.sequences import sweep_table
 from edgesmith.compiler.graph import Array
 from edgesmith.data import vowels
 from edgesmith.data.sequences import fit_normalisation, normalise
 from edgesmith.qformat.network import Layer
-from edgesmith.qformat.sweep import FormatScore, sweep, sweep_table
+from edgesmith.qformat.sweep import FormatScore, sweep
 from edgesmith.qformat.tracing import trace_layers
 from edgesmith.report import plots
 from edgesmith.report.findings import Confusion

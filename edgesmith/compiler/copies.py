@@ -2,13 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from edgesmith.compiler.calls import (
-    Call,
-    In,
-    Out,
-    Struct,
-    require,
-)
+from edgesmith.compiler.calls import Call, In, Out, Struct, require
 from edgesmith.compiler.graph import Array, Tensor
 from edgesmith.compiler.nests import layout, loops, nest, offset
 

@@ -9,7 +9,6 @@ from edgesmith.compiler.graph import Array
 from edgesmith.qformat.arithmetic import Arithmetic
 from edgesmith.qformat.emulator import FixedNetwork
 from edgesmith.qformat.network import Layer, run_float
-from edgesmith.report.tables import Table
 
 FORMATS = ("float64", "Q16.16", "Q8.8", "Q4.4")
 
@@ -31,15 +30,6 @@ class FormatScore:
 def sweep(layers: Sequence[Layer], sequences: Sequence[Array], formats: Sequence[str] = FORMATS) -> list[FormatScore]:
     """Each format is "float64" or a Q format. A sequence's class is the one with the largest sum over its frames."""
     return [_score(layers, sequences, format) for format in formats]
-
-
-def sweep_table(scores: Sequence[FormatScore], classes: Array, caption: str = "") -> Table:
-    columns = ["Format", "Accuracy, %", "Weight bytes", "Clipped weights", "Clipped inputs", "Overflowed sums"]
-    rows = [
-        [s.format, s.accuracy(classes), s.weight_bytes, s.clipped_weights, s.clipped_inputs, s.overflowed_sums]
-        for s in scores
-    ]
-    return Table(columns, rows, caption=caption)
 
 
 def _score(layers: Sequence[Layer], sequences: Sequence[Array], format: str) -> FormatScore:

@@ -75,10 +75,8 @@ class Link:
         request = Frame(kind, self._number, struct.pack(f"<{len(numbers)}I", *numbers) + data).encode()
         # A board that has just started listens at the monitor's rate, and says there that it has no session.
         bauds = [MONITOR_BAUD, self.baud] if kind == Kind.HELLO else [self.baud, self.baud, MONITOR_BAUD]
-        start, patience = (
-            time.monotonic(),
-            PATIENCE_SECONDS * (4 if kind == Kind.MEASURE else 1),
-        )  # It runs two self-tests.
+        patience = PATIENCE_SECONDS * (4 if kind == Kind.MEASURE else 1)  # Measuring runs two self-tests.
+        start = time.monotonic()
         for baud in itertools.cycle(bauds):
             with self._unplugging():
                 if self._serial.baudrate != baud:

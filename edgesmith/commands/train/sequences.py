@@ -17,11 +17,12 @@ from edgesmith.data.recording import Recording
 from edgesmith.data.sequences import Channels, fit_normalisation, hold_out, normalise, read_sequences
 from edgesmith.errors import UserError
 from edgesmith.limits import MAX_SEQUENCE_CLASSES
-from edgesmith.qformat.sweep import sweep, sweep_table
+from edgesmith.qformat.sweep import FormatScore, sweep
 from edgesmith.qformat.tracing import trace_layers
 from edgesmith.quantize import convert_model, layer_errors, start_converter
 from edgesmith.report.findings import Confusion, Findings
 from edgesmith.report.html import Section
+from edgesmith.report.tables import Table
 
 MODELS = ("elman", "gru", "lstm", "mlp")  # The first is the default.
 
@@ -85,6 +86,15 @@ def train_sequences(
         metrics={f"accuracy_{format}": percent for format, percent in accuracy.items()},
     )
     return finish_bundle(output, bundle, network, **files, findings=findings, extra_sections=sections)
+
+
+def sweep_table(scores: Sequence[FormatScore], classes: Array, caption: str = "") -> Table:
+    columns = ["Format", "Accuracy, %", "Weight bytes", "Clipped weights", "Clipped inputs", "Overflowed sums"]
+    rows = [
+        [s.format, s.accuracy(classes), s.weight_bytes, s.clipped_weights, s.clipped_inputs, s.overflowed_sums]
+        for s in scores
+    ]
+    return Table(columns, rows, caption=caption)
 
 
 def _labelled(path: Path, skip: Sequence[Path] = ()) -> list[Recording]:
