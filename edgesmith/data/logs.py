@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +17,14 @@ from edgesmith.errors import UserError
 from edgesmith.limits import MAX_NAME_CHARACTERS
 
 _SAMPLE_ROWS = 200  # From the end of the file: enough to tell its layout, and far from any title.
-_MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d\.\d+ -> ")  # The Arduino IDE's, on lines copied from its serial monitor.
+# A serial monitor's: the Arduino IDE's `10:00:00.123 -> `, PlatformIO's `10:00:00.123 > `, others' `[10:00:00] `.
+_MONITOR_STAMP = re.compile(r"^(\d\d:\d\d:\d\d\.\d+ -?> |\[[-\w /]{0,20}\d:\d\d:[\d.:]+\](?![,;|]) *)")
+_PRINTED_LIST = re.compile(r"[\[(]([^\[\]()]*)[\])]")  # As MicroPython prints a tuple.
+_NAMED_VALUE = re.compile(r"([^\W\d][^:=]*?) *[:=] *([^:=]*)")  # As Arduino's serial plotter takes them: `ax:0.5`.
+_ENDS_IN_CLOCK = re.compile(r" \d\d?:\d\d$")
 _NUMBER = re.compile(r"[-+−(]?[.,]?\d[\d.,\s]*(e[-+]?\d+)?[-)]?|[-+]?inf\w*|ovf|#\w.*[!?]", re.IGNORECASE)  # noqa: RUF001
 _MOMENT = re.compile(r".{0,30}\d:\d\d.*|\d{1,4}([-/.])\w{1,3}\1\d{1,4}|\d\d? \w{3,9} \d{4}")
+_TRAILING_VALUE = re.compile(r"(?<=[\s>'\"])-?\d+\.\d+$")
 _UNIT = re.compile(r"[\[(].*[\])]|.*[/%°²].*|[munµ]?[svtga]|sec|hz|dps|deg|rad|h?pa|-|", re.IGNORECASE)
 
 _TIME_NAME = re.compile(r"(.* )?(time|timestamp|date|datetime|elapsed|millis|micros|zeit)( .*)?")
@@ -39,9 +46,13 @@ class _Row:
 def read_csv(path: Path) -> Recording:
     """Titles, blank rows, and columns of time or text are left out."""
     rows, separator = _rows(path)
+    rows = _names_to_header(rows)
     sample = [row for row in rows[-_SAMPLE_ROWS:] if any(_is_value(cell) for cell in row.cells if cell)]
     if not sample:
-        raise UserError(f"{path} holds no rows of numbers. Give it a row for each time step, or remove it.")
+        last = f": line {rows[-1].line} starts with {rows[-1].cells[0][:40]!r}" if rows else ""
+        raise UserError(
+            f"{path} holds no rows of numbers{last}. Give it a row for each time step and a column for each channel."
+        )
     widths = Counter(len(row.cells) for row in reversed(sample))
     width = max(widths, key=lambda width: (widths[width], width))
     sample = [row for row in sample if len(row.cells) == width]
@@ -81,8 +92,7 @@ def plain_name(name: str) -> str:
 
 
 def _rows(path: Path) -> tuple[list[_Row], str]:
-    lines = [_MONITOR_STAMP.sub("", line) for line in read_text(path).split("\n")]
-    lines = ["" if line.startswith(("```", "sep=")) else line for line in lines]
+    lines = [_bare(line) for line in read_text(path).split("\n")]
     sample = [line.strip() for line in lines if any(map(str.isdigit, line))][-_SAMPLE_ROWS:]
     separator = next((mark for mark in "\t;|," if 2 * sum(mark in line for line in sample) > len(sample)), " ")
     if separator == " " and not any(" " in line for line in sample[-1:]):
@@ -101,6 +111,38 @@ def _rows(path: Path) -> tuple[list[_Row], str]:
     return rows, separator
 
 
+def _bare(line: str) -> str:
+    """Without what a program or a terminal prints around the values."""
+    if line.startswith(("```", "sep=")):
+        return ""
+    line = _MONITOR_STAMP.sub("", line).replace(",\t", ", ").rstrip("; \t")
+    printed = _PRINTED_LIST.fullmatch(line)
+    return printed[1] if printed and ", " in line else line
+
+
+def _names_to_header(rows: list[_Row]) -> list[_Row]:
+    """Rows of `ax:0.5,ay:1` become a header and rows of `0.5,1`. A cell with an unusual name stays, to be reported."""
+
+    def parts(cell: str) -> tuple[str, str]:
+        named = _NAMED_VALUE.fullmatch(cell) if len(cell) < 80 and not _ENDS_IN_CLOCK.search(cell) else None
+        return (named[1], named[2]) if named and named[2] and _is_value(named[2]) else ("", cell)
+
+    def names_in(row: _Row) -> tuple[str, ...]:
+        return tuple(parts(cell)[0] for cell in row.cells)
+
+    names = mode(map(names_in, reversed(rows[-_SAMPLE_ROWS:]))) if rows else ()
+    if not any(names):
+        return rows
+    plain: list[_Row] = []
+    for row in rows:
+        pairs = zip_longest(row.cells, names[: len(row.cells)])
+        plain.append(_Row(row.line, [parts(cell)[1] if parts(cell)[0] == name else cell for cell, name in pairs]))
+    first = next(at for at, row in enumerate(rows) if plain[at] != row)
+    if all(names):
+        plain.insert(first, _Row(rows[first].line - 1, list(names)))
+    return plain
+
+
 def _is_value(cell: str) -> bool:
     """Whether the cell stands for a measurement, even a missing or badly written one."""
     return bool(_NUMBER.fullmatch(cell[:80])) or cell.lower() in MISSING
@@ -111,8 +153,10 @@ def _is_moment(cell: str) -> bool:
 
 
 def _is_text(cells: Sequence[str]) -> bool:
-    """Dates, times and words. A column of "12 g" is not: it must be refused, and never dropped."""
+    """Dates, times and words. A column of "12 g" or "x 1.5" is not: it must be refused, and never dropped."""
     filled = [cell for cell in cells if cell.lower() not in MISSING]
+    if len({match[0] for cell in filled if (match := _TRAILING_VALUE.search(cell[-40:]))}) > 2:
+        return False
     if filled and 2 * sum(map(_is_moment, filled)) >= len(filled):
         return True
     return bool(filled) and all(cell[0].isalpha() and not _is_value(cell) for cell in filled)
@@ -131,7 +175,7 @@ def _first_step(rows: list[_Row], width: int, text: set[int]) -> int:
         return starts_well or (len(row.cells) == width and 2 * sum(values(row)) > len(values(row)))
 
     whole = (at for at, row in enumerate(rows) if len(row.cells) == width and all(values(row)) and not _is_units(row))
-    start = next(whole, 0)
+    start = next(whole, next((at for at, row in enumerate(rows) if any(values(row))), 0))
     while start and is_damaged(rows[start - 1]) and not _is_units(rows[start - 1]):
         start -= 1
     return start + (len(rows) > start + 1 and _is_numbered_header(rows[start], rows[start + 1]))
@@ -154,7 +198,7 @@ def _names(path: Path, above: list[_Row], first: _Row, width: int) -> Sequence[s
         above = above[:-1]
     if not above or _is_numbered_header(above[-1], first):
         return ["", *[None] * (width - 1)] if above and not above[-1].cells[0] else []
-    header = above[-1]
+    header = _Row(above[-1].line, above[-1].cells[1:]) if _is_comment(above[-1], width) else above[-1]
     adjacent = header.line + 1 == first.line
     if len(header.cells) == width or (len(header.cells) > width and adjacent):
         return [name[:MAX_NAME_CHARACTERS] for name in header.cells]
@@ -166,13 +210,19 @@ def _names(path: Path, above: list[_Row], first: _Row, width: int) -> Sequence[s
     return []
 
 
+def _is_comment(row: _Row, width: int) -> bool:
+    """NumPy writes its header as `# x y z`, where the mark names no column."""
+    return row.cells[0] == "#" and len(row.cells) > width
+
+
 def _may_be_one_number(row: _Row) -> bool:
     return bool(re.fullmatch(r"[-+]?\d+(,\d+)?", ",".join(row.cells)))
 
 
 def _is_channel(path: Path, rows: list[_Row], column: int, name: str | None, text: bool) -> bool:
     cells = [row.cell(column) for row in rows]
-    timed = bool(_TIME_NAME.fullmatch(plain_name(name or ""))) or (text and _is_moment(cells[0]))
+    named = bool(_TIME_NAME.fullmatch(plain_name(name or "")))
+    timed = (named and not _wanders(cells)) or (text and _is_moment(cells[0]))
     if timed:
         for row, cell in zip(rows, cells, strict=True):
             if cell.isalpha() and cell.lower() not in MISSING:
@@ -180,6 +230,15 @@ def _is_channel(path: Path, rows: list[_Row], column: int, name: str | None, tex
         if _runs_backwards(cells):
             raise UserError(f"{path} has its newest row first, by column {column + 1}. Sort it from oldest to newest.")
     return any(cells) and not (timed or text or _LABEL_NAME.fullmatch(plain_name(name or "")))
+
+
+def _wanders(cells: list[str]) -> bool:
+    """A "rise time" or "time of flight" goes up and down. A clock falls only when it wraps or restarts."""
+    try:
+        steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
+    except ValueError:
+        return False
+    return bool(min((steps < 0).sum(), (steps > 0).sum()) > max(1, (steps != 0).sum() / 4))
 
 
 def _runs_backwards(times: list[str]) -> bool:

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from edgesmith.commands.predict import predict
 from edgesmith.data.sequences import Channels, hold_out, read_sequences
 from edgesmith.errors import UserError
 
@@ -50,6 +53,16 @@ SAME = {
     "pandas index": with_column(",0,1\n", range(4)),
     "words": with_column("activity,ax,ay\n", ["walk"] * 4),
     "serial monitor": "".join(f"10:00:00.123 -> {line}\n" for line in BODY.splitlines()),
+    "PlatformIO monitor": "".join(f"10:00:00.123 > {line}\n" for line in BODY.splitlines()),
+    "terminal stamps": "".join(f"[2024-03-01 10:00:00.123] {line}\n" for line in BODY.splitlines()),
+    "serial plotter": "Rate: 100\n" + "".join(f"ay:{y},ax:{x}\n" for x, y in FRAMES),
+    "named values": "".join(f"ax = {x}\tay = {y}\n" for x, y in FRAMES),
+    "a name on the first value": "".join(f"Accel: {x}, {y}\n" for x, y in FRAMES),
+    "days and minutes": with_column("", [f"Fri 10:{minute}" for minute in (10, 11, 15, 40)]),
+    "tuples": "".join(f"{tuple(frame)}\n" for frame in FRAMES),
+    "commas and tabs": CLEAN.replace(",", ",\t"),
+    "a semicolon ends each line": CLEAN.replace("\n", ";\n"),
+    "numpy.savetxt": "# ax ay\n" + BODY.replace(",", " "),
 }
 
 
@@ -77,6 +90,10 @@ def test_files_as_people_save_them(tmp_path, name):
         ("0,125\n1,5\n", "two channels, or one with a decimal comma"),
         ("1," + "9" * 999, r"1,9{38} may be two channels"),
         ("ax\tay\n1,234\t5\n2,500\t7\n", "line 2: the comma in 1,234"),
+        ("ax:1,ay:2\nax:3,ay:2\nay:1,ax:5\nax:1,ay:2\n", "line 3, column 1: 'ay:1' is not"),
+        ("".join(f"accel {x},{y}\n" for x, y in FRAMES), "line 1, column 1: 'accel 0.125' is not"),
+        ("ax,ay\n0x1F,2\n0x20,3\n", "line 2, column 1: '0x1F' is not"),
+        ("100,2;\n103,5;\n", "two channels, or one with a decimal comma"),
         ("ax,ay\n", "no rows of numbers"),
         (CLEAN.encode("utf-16"), "UTF-16"),
     ],
@@ -92,6 +109,25 @@ def test_one_channel_with_decimal_commas(tmp_path):
 
 def test_a_temperature_named_t_stays(tmp_path):
     assert read(tmp_path, "T,rh\n21,40\n20,41\n22,39\n", Channels(2)).frames[:, 0].tolist() == [21, 20, 22]
+
+
+def test_a_measured_time_stays_and_a_clock_that_wraps_goes(tmp_path):
+    rows = zip([58, 59, 0, 1, 2, 3], [5, 3, 6, 2, 7, 4], strict=True)
+    recording = read(tmp_path, "time,rise time\n" + "".join(f"{clock},{rise}\n" for clock, rise in rows), Channels(1))
+    assert recording.channels == ("rise time",)
+
+
+def test_predict_takes_a_folder_without_classes(tmp_path):
+    for name in ("1.csv", "2.CSV", "notes.txt"):
+        np.savetxt(tmp_path / name, np.random.default_rng(0).normal(size=(9, 12)), delimiter=",")
+    sequences = predict(Path(__file__).parents[1] / "bundles" / "vowels", tmp_path).sequences
+    assert [(each.file.name, each.truth) for each in sequences] == [("1.csv", None), ("2.CSV", None)]
+
+
+def test_logs_under_other_names_are_named(tmp_path, capsys):
+    assert len(folder(tmp_path, {"a/1.csv": CLEAN, "a/DATALOG.TXT": CLEAN, "a/photo.jpg": ""})) == 1
+    warning = capsys.readouterr().err
+    assert "DATALOG.TXT" in warning and "photo" not in warning
 
 
 def folder(tmp_path, contents):

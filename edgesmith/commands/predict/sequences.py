@@ -9,7 +9,8 @@ import numpy as np
 
 from edgesmith.commands.loading import Model
 from edgesmith.compiler.graph import Array, Graph
-from edgesmith.data.sequences import Channels, normalise, read_sequences
+from edgesmith.data.folders import entries
+from edgesmith.data.sequences import SUFFIXES, Channels, normalise, read_sequences
 from edgesmith.qformat.activations import softmax
 from edgesmith.qformat.graph import warn_of_overflow
 from edgesmith.quantize.examples import quantize
@@ -50,6 +51,7 @@ def predict_sequences(model: Model, files: Sequence[Path], *, on: str = "host") 
     bundle, graph = model.bundle, model.graph
     assert bundle and bundle.normalisation
     channels = Channels(len(bundle.normalisation.mean), bundle.channels)
+    files = [file for path in files for file in _unlabelled(path) or [path]]
     recordings = [channels.select(recording) for file in files for recording in read_sequences(file)]
     sequences = normalise(recordings, bundle.normalisation)
     if graph.flatbuffer is None:
@@ -72,6 +74,14 @@ def mean_scores(graph: Graph, sequences: Sequence[Array], on: str = "host") -> A
     sums = np.add.reduceat(outputs.reshape(len(resets), -1), np.flatnonzero(resets), dtype=np.float64)
     means: Array = (sums / [[len(sequence)] for sequence in sequences] - tensor.zero_point) * (tensor.scale or 1)
     return means
+
+
+def _unlabelled(path: Path) -> list[Path]:
+    """The sequence files of a folder that has no class folders."""
+    contents = entries(path) if path.is_dir() else []
+    if any(entry.is_dir() for entry in contents):
+        return []
+    return [entry for entry in contents if entry.suffix.lower() in (*SUFFIXES, ".ts")]
 
 
 def _invocations(graph: Graph, sequences: Sequence[Array]) -> tuple[list[Array], Array]:
