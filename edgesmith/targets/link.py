@@ -76,8 +76,9 @@ class Link:
         # A board that has just started listens at the monitor's rate, and says there that it has no session.
         bauds = [MONITOR_BAUD, self.baud] if kind == Kind.HELLO else [self.baud, self.baud, MONITOR_BAUD]
         patience = PATIENCE_SECONDS * (4 if kind == Kind.MEASURE else 1)  # Measuring runs two self-tests.
-        start = time.monotonic()
-        for baud in itertools.cycle(bauds):
+        start, tries = time.monotonic(), itertools.cycle(bauds)
+        while True:
+            baud = next(tries)
             with self._unplugging():
                 if self._serial.baudrate != baud:
                     self._serial.baudrate = baud
