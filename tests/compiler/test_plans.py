@@ -3,7 +3,9 @@
 import itertools
 import os
 import random
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,6 +25,8 @@ from tests.support.tflite import Builder
 ROUNDS = int(os.environ.get("EDGESMITH_SEEDS", "1"))
 MODELS = {
     "images": lambda seed: image_network("int8", seed),
+    "int16": lambda seed: image_network("int16", seed),
+    "float32": lambda seed: image_network("float32", seed),
     "tangle": lambda seed: tangle("int8", seed),
     "pools": lambda seed: side_by_side(["AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "REDUCE_MAX"] * 8, "int8", seed),
     "layers": lambda seed: side_by_side(
@@ -56,7 +60,7 @@ def cases(**counts):
 
 @pytest.mark.usefixtures("tflm", "planned_at_random")
 class TestRandomPlans:
-    @pytest.mark.parametrize(("model", "seed"), cases(images=8, tangle=2, pools=1, layers=2))
+    @pytest.mark.parametrize(("model", "seed"), cases(images=8, int16=1, float32=1, tangle=2, pools=1, layers=2))
     def test_on_the_host(self, model, seed):
         assert_exact(MODELS[model](seed), invocations=2)
         assert_exact(MODELS[model](seed), Host, invocations=2)  # Optimised and vectorised, as users run it.
@@ -102,3 +106,13 @@ def test_strides_far_longer_than_their_inputs_do_not_overflow_the_schedule():
     for _ in range(3):
         x = model.op("MAX_POOL_2D", [x], model.tensor((1, 1, 8, 4), "int8", 0.1), **window)
     assert_exact(model.build(x))
+
+
+def test_states_may_swap_places_and_be_outputs_too():
+    model = Builder()
+    x, a, b = (model.input((1, 8), "int8", 1.0) for _ in range(3))
+    total = model.op("ADD", [x, b], model.tensor((1, 8), "int8", 1.0))
+    graph = replace(read_tflite(model.build(b, total, a)), state=((1, 1), (2, 2)))  # a, b = x + b, a
+    with Host(graph) as host:
+        (seen,) = host.run([np.ones((7, 1, 8), np.int8)])
+    assert seen[:, 0].T.tolist() == [[0, 0, 1, 1, 2, 2, 3]] * 8
