@@ -76,6 +76,8 @@ def lower(graph: Graph) -> Steps:
 
 
 def _apply(node: Node) -> Sequence[Lowered]:
+    if node.kind == "WHILE":
+        raise Unsupported("it is a loop; if it was a recurrent layer, give the Keras file to `edgesmith convert`")
     if node.custom or node.kind not in rules():
         raise Unsupported("it is a custom operator" if node.custom else "there is no kernel for it")
     by_type = rules()[node.kind]

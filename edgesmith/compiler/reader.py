@@ -127,6 +127,7 @@ class _File:
         graph = Graph(nodes, inputs, outputs)
         _check_order(graph)
         _check_not_hybrid(graph)
+        _check_batches(graph)
         return graph
 
     def spend(self, items: int) -> None:
@@ -285,3 +286,16 @@ def _check_not_hybrid(graph: Graph) -> None:
                 "which neither edgesmith nor TFLite Micro can run. Convert it again, fully int8, with calibration "
                 "data: `edgesmith convert MODEL.keras --calibration X.npy -o BUNDLE`."
             )
+
+
+def _check_batches(graph: Graph) -> None:
+    """The converter stores a free batch size as 1 even where it grows. TFLite Micro then computes part of the layer."""
+    for node in graph.nodes:
+        if node.kind == "SPACE_TO_BATCH_ND" and len(node.inputs) > 1 and node.outputs:
+            block = node.inputs[1].data if node.inputs[1] else None
+            if block is not None and (block > 1).any() and node.outputs[0].shape[:1] == (1,):
+                raise UserError(
+                    f"Layer {node.index} starts a dilated convolution whose shapes are wrong in the file, because the "
+                    "model has a free batch size. TFLite Micro would give wrong results. Convert it again with "
+                    "`edgesmith convert`, or from keras.Input(shape, batch_size=1)."
+                )

@@ -165,3 +165,11 @@ def test_refuses_a_small_file_whose_tables_share_one_long_vector():
     model.graph.operators = [PackedOnce()] * 4000
     with pytest.raises(UserError, match="more than a file of its size can hold"):
         read_tflite(pack(model.model))
+
+
+def test_refuses_a_dilated_convolution_that_was_converted_with_a_free_batch_size():
+    model = Builder()
+    operands = [model.input((1, 8, 4), "float32"), model.constant([2]), model.constant([[0, 0]])]
+    batches = model.op("SPACE_TO_BATCH_ND", operands, model.tensor((1, 4, 4), "float32"))
+    with pytest.raises(UserError, match="batch_size=1"):
+        read_tflite(model.build(batches))
