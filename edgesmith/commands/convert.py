@@ -84,18 +84,18 @@ def _assess(network: Any, converted: Converted, arrays: Sequence[Array]) -> tupl
     signature = converted.signature
     steps = sample(signature, arrays)
     agreements = diagnosis.compare(converted, steps)
-    scores = {}
+    scores: dict[str, dict[str, float]] = {"float32": {}, "int8": {}}
     for at, (port, agreement) in enumerate(zip(signature.outputs, agreements, strict=True)):
-        where = f" in output {at} ({port.name})" if len(agreements) > 1 else ""
+        row = scores.setdefault(f"int8, output {at} ({port.name})" if len(agreements) > 1 else "int8", {})
         if agreement.same_class is not None:
-            scores[f"Same class as float32{where}, %"] = 100 * agreement.same_class
-        scores[f"Error{where}, % of the spread"] = 100 * agreement.error
-        scores[f"Largest difference{where}"] = agreement.largest
+            row["Same class as float32, %"] = 100 * agreement.same_class
+        row["Error, % of the spread"] = 100 * agreement.error
+        row["Largest difference"] = agreement.largest
     metrics = {"error": max(agreement.error for agreement in agreements)}
     if agreements[0].same_class is not None:
         metrics["same_class"] = agreements[0].same_class
     findings = Findings(
-        scores={"float32": {}, "int8": scores},
+        scores=scores,
         method=f"Compared with the float model on {len(steps.kept):,} calibration example(s).",
         layer_errors=layer_errors(converted, arrays),
         notes=list(_notes(converted)),

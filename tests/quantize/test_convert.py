@@ -49,6 +49,7 @@ def test_several_inputs_and_outputs_keep_their_order_and_shapes(tmp_path):
     np.savez(tmp_path / "x.npz", a=arrays[1], z=arrays[0])
     result = edgesmith.convert(tmp_path / "model.keras", tmp_path / "x.npz", tmp_path / "bundle")
     assert not result.findings.warnings
+    assert sum("Largest difference" in row for row in result.findings.scores.values()) == 2
     for format, share in (("int8", 0.03), ("float32", 1e-5)):
         assert_close(edgesmith.run(tmp_path / "bundle", arrays, format=format).outputs, in_keras(model, arrays), share)
 
