@@ -16,7 +16,7 @@ from edgesmith.compiler.stages import Stage
 from edgesmith.compiler.variables import resolve_variables
 from edgesmith.errors import UserError
 from edgesmith.limits import MAX_ARENA_BYTES
-from edgesmith.runtime import runtime_files
+from edgesmith.runtime import runtime_files, runtime_version
 
 ARENA_ALIGNMENT = 16
 _NOTE_COLUMN = 27  # Of the arena's map, in model.c.jinja.
@@ -45,6 +45,7 @@ def compile_graph(graph: Graph, name: str = "model", *, probe: bool = False) -> 
         "inputs": steps.inputs,
         "outputs": steps.outputs,
         "headers": headers,
+        "kernels": runtime_version(),
         "probe": hook,
         "places": places,
         "source": source,

@@ -4,7 +4,7 @@ import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,20 @@ def array_type(tensor: Tensor) -> str:
 def describe(tensor: Tensor) -> str:
     quantization = f", scale {np.float32(tensor.scale)!s}, zero point {tensor.zero_point}" if tensor.scales else ""
     return array_type(tensor) + quantization
+
+
+def edge_macros(name: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> str:
+    """What a caller needs to fill the inputs and read the outputs, for either engine's header."""
+    lines = ["/* A quantized tensor holds round(real value / SCALE) + ZERO_POINT. */"]
+    for prefix, tensors in ((f"{name.upper()}_INPUT", inputs), (f"{name.upper()}_OUTPUT", outputs)):
+        lines += ["", f"#define {prefix}S {len(tensors)}"]
+        for position, tensor in enumerate(tensors):
+            macros = {"BYTES": str(tensor.nbytes)}
+            if tensor.scales:
+                macros |= {"SCALE": number(tensor.scale), "ZERO_POINT": f"({tensor.zero_point})"}
+            lines.append(comment(named(array_type(tensor), tensor)))
+            lines += [f"#define {prefix}_{position}_{macro} {value}" for macro, value in macros.items()]
+    return "\n".join(lines)
 
 
 def type_name(dtype: np.dtype[Any]) -> str:

@@ -27,8 +27,8 @@ def _environment(package: str) -> jinja2.Environment:
         "comment": ctext.comment,
         "continued": lambda text: text.replace("\n", " \\\n"),
         "describe": ctext.describe,
+        "edge_macros": ctext.edge_macros,
         "literal": ctext.string_literal,
-        "named": ctext.named,
         "real": lambda value: ctext.number(float(value)),
         "type_name": ctext.type_name,
     }

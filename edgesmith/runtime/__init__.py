@@ -1,6 +1,8 @@
 """C and assembly written by hand: the kernels and the audio front end."""
 
 import re
+import zlib
+from functools import cache
 from importlib import resources
 
 
@@ -16,3 +18,11 @@ def runtime_files(*names: str) -> dict[str, str]:
             siblings = (name.removesuffix(".h") + suffix for suffix in (".c", "_mac16.S"))
             pending += [sibling for sibling in siblings if (folder / sibling).is_file()]
     return dict(sorted(files.items()))
+
+
+@cache
+def runtime_version() -> str:
+    """A checksum of all the hand-written files, as a C constant."""
+    files = sorted(resources.files(__name__).iterdir(), key=lambda file: file.name)
+    text = "".join(file.read_text(encoding="utf-8") for file in files if file.name.startswith("es_"))
+    return f"0x{zlib.crc32(text.encode()):08x}u"

@@ -55,6 +55,15 @@ def test_every_kernel_may_be_linked_twice(tmp_path, toolchain):
     subprocess.run([toolchain.tool("ld"), "-r", *objects, *objects], cwd=tmp_path, check=True)
 
 
+def test_models_from_two_releases_do_not_build_together(tmp_path, monkeypatch):
+    graph = read_tflite(image_network("int8", 0))
+    header = compile_graph(graph, "new").files["new.h"]
+    monkeypatch.setattr("edgesmith.compiler.compile.runtime_version", lambda: "1")
+    (tmp_path / "main.c").write_text(header + compile_graph(graph, "old").files["old.h"])
+    with pytest.raises(AssertionError, match="same release"):
+        build(tmp_path, [*find_compiler(), "-c"])
+
+
 @pytest.mark.parametrize(
     "chip",
     [
