@@ -78,6 +78,11 @@ def export(
     if form != "c":
         warm_up()
     loaded = load(model, format)
+    if not loaded.bundle and Path(model).with_name("bundle.json").is_file():
+        progress.warn(
+            "This file is part of a bundle, and alone it has no labels, front end or recurrent state. "
+            f"To keep those, export the folder {Path(model).parent}."
+        )
     chosen = _engine(engine or "compiled", loaded.graph, name, alone=form == "c")
     demands = _demands(loaded, chosen)
 

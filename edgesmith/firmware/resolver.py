@@ -25,6 +25,11 @@ _METHODS = {kind: "Add" + kind.title().replace("_", "") for kind in _BUILTIN.spl
     "REDUCE_MIN": "AddReduceMin",
     "REVERSE_V2": "AddReverseV2",
 }
+# It has these operators, but stops with an error on these types.
+_LACKING_TYPES = {
+    "int8": {"EXP", "LOG", "SQRT"},
+    "int16": {"BATCH_TO_SPACE_ND", "REDUCE_MAX", "SPACE_TO_BATCH_ND"},
+}
 
 
 def all_nodes(graph: Graph) -> Iterator[Node]:
@@ -34,17 +39,23 @@ def all_nodes(graph: Graph) -> Iterator[Node]:
 
 def missing_operators(graph: Graph) -> list[str]:
     """Custom operators are among them: what memory they need is not in the file."""
-    return sorted({node.kind for node in all_nodes(graph) if node.custom or node.kind not in _METHODS})
+    return sorted({name for node in all_nodes(graph) if (name := _missing(node)) is not None})
 
 
 def unsupported(graph: Graph) -> dict[int, str]:
     """Why the interpreter in a sketch cannot run a node, by the node's index."""
-    missing = set(missing_operators(graph))
     return {
-        node.index: "a custom operator" if node.custom else "not in TFLite Micro"
+        node.index: "a custom operator" if node.custom else f"not in TFLite Micro{name.removeprefix(node.kind)}"
         for node in graph.nodes
-        if node.kind in missing
+        if (name := _missing(node)) is not None
     }
+
+
+def _missing(node: Node) -> str | None:
+    if node.custom or node.kind not in _METHODS:
+        return node.kind
+    dtype = node.outputs[0].dtype.name if node.outputs else ""
+    return f"{node.kind} for {dtype}" if node.kind in _LACKING_TYPES.get(dtype, ()) else None
 
 
 def resolver_methods(graph: Graph) -> list[str]:

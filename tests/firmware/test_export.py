@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,3 +171,29 @@ def test_export_imports_nothing_heavy(tmp_path):
     script = "import sys; from edgesmith.commands.export import export; export(*sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", script, audio_bundle(tmp_path / "bundle"), tmp_path / "sketch"]
     assert not heavy & set(subprocess.check_output(command, text=True).split())
+
+
+def test_the_interpreter_is_refused_for_a_type_that_it_lacks(tmp_path):
+    model = Builder()
+    operands = [model.input((1, 4, 2), "int16", 0.1), model.constant([1])]
+    path = tmp_path / "model.tflite"
+    path.write_bytes(model.build(model.op("REDUCE_MAX", operands, model.tensor((1, 2), "int16", 0.1))))
+    with pytest.raises(UserError, match="REDUCE_MAX for int16"):
+        export(path, tmp_path / "c", form="c", engine="tflm")
+
+
+@pytest.mark.parametrize("engine", ["compiled", "tflm"])
+def test_the_header_says_how_to_quantize(model, tmp_path, engine):
+    export(model, tmp_path / "c", form="c", engine=engine)
+    lines = (tmp_path / "c/model.h").read_text().splitlines()
+    macros = dict(line.split()[1:] for line in lines if line.startswith("#define MODEL_OUTPUT_0"))
+    assert macros == {
+        "MODEL_OUTPUT_0_BYTES": "4",
+        "MODEL_OUTPUT_0_SCALE": "0.00390625f",
+        "MODEL_OUTPUT_0_ZERO_POINT": "(-128)",
+    }
+
+
+def test_a_bundles_file_exported_alone_gets_a_warning(tmp_path, capsys):
+    export(Path(__file__).parents[1] / "bundles/vowels/model.tflite", tmp_path / "c", form="c")
+    assert "recurrent state" in " ".join(capsys.readouterr().err.split())
