@@ -17,9 +17,9 @@ from edgesmith.data.ts import read_ts
 from edgesmith.errors import UserError
 
 SUFFIXES = (".csv", ".tsv")
+OTHER_LOGS = (".dat", ".log", ".numbers", ".ods", ".ts", ".txt", ".xls", ".xlsx")
 TEST_SHARE = 0.2
 
-_OTHER_LOGS = (".dat", ".log", ".numbers", ".ods", ".ts", ".txt", ".xls", ".xlsx")
 _WILD = 1e12  # Keeps a float model finite, whatever a faulty sensor logged.
 _LAYOUT = "Give a .ts file, or a folder for each class, as in moves/wave/1.csv and moves/punch/1.csv."
 
@@ -87,7 +87,7 @@ def _read_classes(root: Path, skip: Collection[Path]) -> list[Recording]:
         found = [path for path in paths if path.suffix.lower() in SUFFIXES]
         if not found:
             raise UserError(f"{folder} holds no .csv files. Save that class's sequences in it as .csv, or remove it.")
-        if others := [path for path in paths if path.suffix.lower() in _OTHER_LOGS]:
+        if others := [path for path in paths if path.suffix.lower() in OTHER_LOGS]:
             progress.warn(f"These files are not named .csv, and are not used: {listing(others)}.")
         files += [(path, class_label(folder)) for path in found]
     return [replace(read_csv(path), label=label) for path, label in progress.track(files, "Reading sequences")]

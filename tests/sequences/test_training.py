@@ -83,6 +83,19 @@ def test_mistakes_are_reported_before_training(moves, tmp_path):
     assert not output.exists()
 
 
+def test_logs_under_another_extension_are_not_taken_for_audio(moves, tmp_path):
+    for path in list(moves.glob("*/*.csv")):
+        path.rename(path.with_suffix(".TXT"))
+    assert "holds no .csv files" in refusal("train", moves, "-o", tmp_path / "bundle")
+
+
+def test_a_sketch_named_vowels_does_not_hide_the_bundled_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("edgesmith.commands.train.sequences.train_sequences", lambda data, *_, **__: data)
+    assert edgesmith("export", VOWELS, "-o", "vowels", "--format", "Q4.4")[0] == 0
+    assert train("vowels", "bundle") == vowels.TRAIN
+
+
 def test_predict_needs_no_tensorflow_and_each_sequence_stands_alone(tmp_path):
     utterance = vowels.load()[1][200]
     np.savetxt(tmp_path / "one.csv", utterance.frames, delimiter=",")

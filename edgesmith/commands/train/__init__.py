@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from edgesmith.data import vowels
 from edgesmith.data.audio import SUFFIXES as AUDIO_SUFFIXES
+from edgesmith.data.sequences import OTHER_LOGS
 from edgesmith.data.sequences import SUFFIXES as CSV_SUFFIXES
 from edgesmith.errors import UserError
+from edgesmith.files import MANIFEST
 
 if TYPE_CHECKING:
     from edgesmith.commands.finish import Finished
@@ -30,7 +32,8 @@ def train(
     test, background = (None if path is None else Path(path) for path in (test, background))
     if not 0 <= seed < 2**31:
         raise UserError(f"The seed {seed} is out of range. Give a whole number from 0 to {2**31 - 1:,}.")
-    if source == Path(vowels.NAME) and not any(source.glob("*/*")):  # The user's own class folders come first.
+    # The user's own class folders come first, but not a sketch that was exported under this name.
+    if source == Path(vowels.NAME) and ((source / MANIFEST).exists() or not any(source.glob("*/*"))):
         source, test = vowels.TRAIN, test or vowels.TEST
     if not source.exists():
         raise UserError(f"{source} does not exist. Give a folder with a sub-folder per class, a .ts file, or `vowels`.")
@@ -57,4 +60,6 @@ def _holds_audio(source: Path) -> bool:
         if not name.startswith(".")
     )
     audio, logs = (sum(suffixes[suffix] for suffix in kind) for kind in (AUDIO_SUFFIXES, CSV_SUFFIXES))
-    return 2 * audio >= logs and (audio > 0 or not any(source.glob("*.[cCtT][sS]*")))
+    if audio:
+        return 2 * audio >= logs
+    return not (logs or any(suffixes[suffix] for suffix in OTHER_LOGS) or any(source.glob("*.[cCtT][sS]*")))
