@@ -68,7 +68,7 @@ def batches(
             warps[far] = random.uniform(*_FAR_WARPS, len(far)) * random.choice([-1, 1], len(far))
             windows = effects.warped(windows, warps)
         if len(far) or len(noise):
-            windows[noise] = effects.noise(len(noise), wildness=2)
+            windows[noise] = effects.noise_like(windows[noise])
             labels[far] = labels[noise] = classes.index(UNKNOWN)
         chosen = effects.pick(settings.echoing)
         windows[chosen] += effects.echo(windows[chosen])
@@ -155,6 +155,12 @@ class _Effects:
         swells = self._curves(count, WINDOW_FRAMES, 24) * self._uniform(-8 / wildness, 6 * wildness, count).clip(0)
         noise *= _gain(swells).swapaxes(1, 2)
         return noise
+
+    def noise_like(self, windows: Array) -> Array:
+        """Wild noise. Half of it has a window's average spectrum, so that a spectrum alone never earns a name."""
+        noise = self.noise(len(windows), wildness=2)
+        shapes = windows.mean(axis=1, keepdims=True) / noise.mean(axis=1, keepdims=True) * self.colours(len(noise), 3)
+        return np.where(self._uniform(0, 1, len(noise)) < 0.5, noise * shapes, noise)
 
     def noise_under(self, windows: Array, snr_db: tuple[float, float]) -> Array:
         noise = self.noise(len(windows))
