@@ -1,1 +1,1 @@
-"""Audio to features, from one specification that also yields the C tables."""
+"""Audio to features, from one specification that training and the chip share."""
