@@ -91,8 +91,9 @@ def test_nothing_heavy_is_imported(bundle, wav):
     assert not modules & {"tensorflow", "keras", "librosa", "scipy", "pandas", "matplotlib", "sklearn"}
 
 
-@pytest.mark.parametrize(("scale", "warned"), [(1, False), (32768, True)])
-def test_integers_saved_as_floats_get_a_warning(bundle, tmp_path, capsys, scale, warned):
-    soundfile.write(tmp_path / "clip.wav", scale * voice(1, -20), 16000, "FLOAT")
-    predict(bundle, tmp_path / "clip.wav")
-    assert ("times full scale" in capsys.readouterr().err) == warned
+def test_integers_saved_as_floats_are_heard_as_the_same_sound(bundle, tmp_path):
+    for scale in (1, 32768):
+        soundfile.write(tmp_path / f"{scale}.wav", scale * voice(2, -20), 16000, "FLOAT")
+    clean, loud = (record["windows"] for record in predict(bundle, tmp_path).records())
+    assert [window["best"] for window in loud] == [window["best"] for window in clean] != []
+    assert [window["score"] for window in loud] == pytest.approx([window["score"] for window in clean], abs=0.03)

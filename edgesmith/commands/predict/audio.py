@@ -21,7 +21,7 @@ from edgesmith.targets import open_target
 Hear = Callable[[Iterable[Array]], Iterator[Decision]]
 
 _SHARES_SHOWN = 3
-_CLIPPED_PEAK = 4  # Lossy codecs overshoot a little. This is integers saved as floats.
+_CLIPPED_PEAK = 4  # Lossy codecs overshoot a little. This is integers saved as floats, which are heard again, scaled.
 
 
 @dataclass(frozen=True)
@@ -99,19 +99,19 @@ def predict_audio(model: Model, files: Sequence[Path], *, on: str = "host") -> A
     files = [file for path in files for file in _recordings(path)]
     with listening(model, on) as hear, progress.task("Listening") as task:
 
-        def blocks(file: Path) -> Iterator[Array]:
-            peak = 0.0
-            for block in stream_audio(file):
-                peak = max(peak, float(abs(block).max()))
-                task.advance(len(block) / SAMPLE_RATE, status=f"seconds heard, now {file.name}")
-                yield block
-            if peak > _CLIPPED_PEAK:
-                progress.warn(
-                    f"{file} reaches {peak:,.0f} times full scale, so it was clipped and its label is unreliable. "
-                    "Scale floating-point samples to between -1 and 1."
-                )
+        def decisions(file: Path, full_scale: float = 1) -> tuple[Decision, ...]:
+            peaks = []
 
-        return AudioPredictions(tuple(Heard(file, model.bundle.labels, tuple(hear(blocks(file)))) for file in files))
+            def blocks() -> Iterator[Array]:
+                for block in stream_audio(file):
+                    peaks.append(float(abs(block).max()))
+                    task.advance(len(block) / SAMPLE_RATE, status=f"seconds heard, now {file.name}")
+                    yield block / full_scale
+
+            heard = tuple(hear(blocks()))
+            return decisions(file, max(peaks)) if max(peaks) > _CLIPPED_PEAK * full_scale else heard
+
+        return AudioPredictions(tuple(Heard(file, model.bundle.labels, decisions(file)) for file in files))
 
 
 @contextmanager
