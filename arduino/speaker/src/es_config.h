@@ -32,10 +32,12 @@
 #define ES_FAST
 #endif
 
+#ifndef ES_VECTORS
 #if defined(__SSE2__) || defined(__ARM_NEON)
 #define ES_VECTORS 1
 #else
 #define ES_VECTORS 0
+#endif
 #endif
 
 /* With vector units, a loop is better left for the compiler to vectorise. */
@@ -43,6 +45,14 @@
 #define ES_UNROLL_4
 #else
 #define ES_UNROLL_4 _Pragma("GCC unroll 4")
+#endif
+
+/* Every exported folder brings its own copy of the kernels, and the linker keeps one. This marks only definitions: a
+ * weak declaration would pull nothing out of an archive. */
+#if defined(__ELF__) || defined(__APPLE__)
+#define ES_SHARED __attribute__((weak))
+#else
+#define ES_SHARED
 #endif
 
 #define ES_INLINE static inline __attribute__((always_inline))

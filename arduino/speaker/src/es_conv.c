@@ -96,7 +96,8 @@ ES_FAST static void general_pixels(const es_filters *filters, const es_half *fil
   }
 }
 
-void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first, int count) {
+ES_SHARED void es_conv(const es_conv_layer *layer, const int8_t *input, int8_t *output, void *scratch, int first,
+                       int count) {
   const int32_t width = layer->window.x.outputs, group = layer->filters / (layer->window.channels / layer->depth);
   es_filters next;
   next.weights = layer->weights, next.words = layer->words;

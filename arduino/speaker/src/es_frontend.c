@@ -1,6 +1,7 @@
 /* Hot loops are written as do-while: at -Os, only that form becomes one of the ESP32's zero-overhead loops. */
 #include "es_frontend.h"
 
+#include "es_config.h"
 #include "es_float.h"
 
 /* The 512 real samples are transformed as 256 complex points, in four radix-4 passes, and then untangled. */
@@ -13,7 +14,7 @@ typedef struct {
   float re, im;
 } Complex;
 
-void es_frontend_init(EsFrontEnd *front, const EsFrontEndConfig *config, uint16_t *history) {
+ES_SHARED void es_frontend_init(EsFrontEnd *front, const EsFrontEndConfig *config, uint16_t *history) {
   front->config = config;
   front->history = history;
   front->filled = 0;
@@ -22,7 +23,7 @@ void es_frontend_init(EsFrontEnd *front, const EsFrontEndConfig *config, uint16_
   for (int i = ES_FRAME_SAMPLES; i < ES_FFT_SIZE; i++) front->frame[i] = 0.0f;
 }
 
-int es_frontend_fill(EsFrontEnd *front, const int32_t *samples, int count) {
+ES_SHARED int es_frontend_fill(EsFrontEnd *front, const int32_t *samples, int count) {
   if (count > ES_FRAME_SAMPLES - front->filled) count = (int)(ES_FRAME_SAMPLES - front->filled);
   float *to = front->frame + front->filled, sum = front->sum;
   const float *const end = to + (count & ~3);
@@ -195,7 +196,7 @@ ES_FLOAT_APART float mel_bands(float *band, const float *bin, const EsFrontEndCo
   return total;
 }
 
-float es_frontend_analyse(EsFrontEnd *front) {
+ES_SHARED float es_frontend_analyse(EsFrontEnd *front) {
   const EsFrontEndConfig *config = front->config;
   float *x = front->frame, bins[POINTS];
   first_pass(x, x + POINTS, front->sum * (1.0f / ES_FRAME_SAMPLES), config->taper, config->twiddles);
@@ -227,7 +228,7 @@ ES_FLOAT_APART void store_cepstrum(uint16_t *row, float *bands, const EsFrontEnd
   }
 }
 
-void es_frontend_store(EsFrontEnd *front, int slot) {
+ES_SHARED void es_frontend_store(EsFrontEnd *front, int slot) {
   const EsFrontEndConfig *config = front->config;
   const float floor = es_madd(front->sum, config->frame_floor, LEAST_ENERGY);
   uint16_t *row = front->history + slot * config->features;
@@ -283,8 +284,8 @@ ES_FLOAT_INLINE void write_int8(Track track, uint8_t *to, int step, float gain, 
   } while (--left);
 }
 
-void es_frontend_window(const EsFrontEnd *front, const EsGateFrame *frames, int count, EsEncoding encoding,
-                        void *input) {
+ES_SHARED void es_frontend_window(const EsFrontEnd *front, const EsGateFrame *frames, int count, EsEncoding encoding,
+                                  void *input) {
   const EsFrontEndConfig *config = front->config;
   uint32_t offsets[ES_WINDOW_FRAMES];
   float energy = 0.0f;

@@ -1,5 +1,6 @@
 #include "es_gate.h"
 
+#include "es_config.h"
 #include "es_float.h"
 
 #define NO_SIGNAL_DB (-110.0f)    /* Digital silence, which says nothing about the room. */
@@ -14,7 +15,7 @@
 #define MEMORY_FRAMES 256.0f /* The mean and variance follow the last eight seconds. */
 #define LEAD_FRAMES 4        /* Kept before a sound's first loud frame, for a soft onset. */
 
-void es_gate_init(EsGate *gate, const EsGateConfig *config) {
+ES_SHARED void es_gate_init(EsGate *gate, const EsGateConfig *config) {
   for (int i = 0; i < ES_WINDOW_FRAMES; i++) gate->held[i].slot = i;
   gate->count = gate->ready = gate->windows = gate->ended = gate->heard = 0;
   gate->last_loud = gate->frames = 0;
@@ -93,7 +94,7 @@ static void move_on(EsGate *gate) {
   gate->ready = 0;
 }
 
-void es_gate_finish(EsGate *gate) {
+ES_SHARED void es_gate_finish(EsGate *gate) {
   move_on(gate);
   if (!gate->windows) {
     drop_silence(gate);
@@ -102,7 +103,7 @@ void es_gate_finish(EsGate *gate) {
   gate->ended = 1;
 }
 
-int es_gate_push(EsGate *gate, float level) {
+ES_SHARED int es_gate_push(EsGate *gate, float level) {
   move_on(gate);
   adapt(gate, level);
   EsGateFrame *frame = &gate->held[gate->count++];

@@ -1,11 +1,12 @@
 #include "es_listener.h"
 
+#include "es_config.h"
 #include "es_float.h"
 
 #define MEMORY_WINDOWS 4            /* The steady verdict follows about this many windows. */
 #define LEAST_SHARE (1.0f / 512.0f) /* Half a step of an int8 softmax: no one window is ever certain. */
 
-EsListener *es_listener_init(void *memory, const EsListenerConfig *config) {
+ES_SHARED EsListener *es_listener_init(void *memory, const EsListenerConfig *config) {
   EsListener *listener = (EsListener *)memory;
   listener->config = config;
   listener->evidence = (float *)(listener + 1);
@@ -15,7 +16,7 @@ EsListener *es_listener_init(void *memory, const EsListenerConfig *config) {
   return listener;
 }
 
-int es_listener_push(EsListener *listener, const int32_t *samples, int count) {
+ES_SHARED int es_listener_push(EsListener *listener, const int32_t *samples, int count) {
   EsFrontEnd *front = &listener->front;
   int taken = 0;
   listener->gate.ready = 0;
@@ -28,11 +29,11 @@ int es_listener_push(EsListener *listener, const int32_t *samples, int count) {
   return taken;
 }
 
-void es_listener_finish(EsListener *listener) { es_gate_finish(&listener->gate); }
+ES_SHARED void es_listener_finish(EsListener *listener) { es_gate_finish(&listener->gate); }
 
-int es_listener_ready(const EsListener *listener) { return (int)listener->gate.ready; }
+ES_SHARED int es_listener_ready(const EsListener *listener) { return (int)listener->gate.ready; }
 
-void es_listener_features(const EsListener *listener, void *input) {
+ES_SHARED void es_listener_features(const EsListener *listener, void *input) {
   es_frontend_window(&listener->front, listener->gate.held, (int)listener->gate.count, listener->config->input, input);
 }
 
@@ -51,7 +52,7 @@ static EsVerdict verdict(const EsListenerConfig *config, int best, float score) 
 }
 
 /* Log-odds are averaged, not scores: with a threshold near 1, one doubtful window would drag a mean score under it. */
-EsDecision es_listener_decide(EsListener *listener, const void *output) {
+ES_SHARED EsDecision es_listener_decide(EsListener *listener, const void *output) {
   const EsListenerConfig *config = listener->config;
   const int32_t windows = listener->gate.windows;
   const float weight = 1.0f / (float)(windows < MEMORY_WINDOWS ? windows : MEMORY_WINDOWS);

@@ -15,9 +15,10 @@
 #define PAIRED_DOT(w, x) (uint32_t)((uint8_t)w[0] * x[0] + w[1] * x[1] + (uint8_t)w[2] * x[2] + w[3] * x[3])
 #endif
 
-ES_FAST int32_t es_filter_sum(const es_half *filter, const es_half *patch, int32_t words) {
+ES_SHARED ES_FAST int32_t es_filter_sum(const es_half *filter, const es_half *patch, int32_t words) {
   uint32_t sum = 0;
-  for (const es_half *end = filter + 4 * words; filter != end; filter += TERMS, patch += TERMS) sum += DOT(filter, patch);
+  for (const es_half *end = filter + 4 * words; filter != end; filter += TERMS, patch += TERMS)
+    sum += DOT(filter, patch);
   return (int32_t)sum;
 }
 
@@ -43,7 +44,7 @@ ES_FAST static void filter_pixels(const es_filters *filters, const es_half *filt
   }
 }
 
-ES_FAST void es_filter_run(es_filters *filters, es_half *filter) {
+ES_SHARED ES_FAST void es_filter_run(es_filters *filters, es_half *filter) {
   const int32_t terms = 4 * filters->words, pixels = filters->pixels, output_step = filters->output_step;
   for (; filters->channel != filters->end; filters->channel++, filters->output++) {
     if (filters->channel->kind == ES_CONSTANT) {
@@ -70,7 +71,7 @@ ES_INLINE int32_t lane_sum(const int8_t *weights, const es_half *x, int32_t word
   return (int32_t)sum;
 }
 
-int32_t es_lane_sum(const int8_t *weights, const es_half *patch, int half, int32_t words) {
+ES_SHARED int32_t es_lane_sum(const int8_t *weights, const es_half *patch, int half, int32_t words) {
   return lane_sum(weights, patch + half, words);
 }
 
@@ -110,11 +111,13 @@ ES_FAST static void each_lane(const es_lanes *lanes, const int8_t *input, void (
   }
 }
 
-void es_lanes_of_any_taps(const es_lanes *lanes, const int8_t *input) { each_lane(lanes, input, any_taps); }
-void es_lanes_of_nine_taps(const es_lanes *lanes, const int8_t *input) { each_lane(lanes, input, nine_taps); }
-void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input) { each_lane(lanes, input, nine_taps); }
+ES_SHARED void es_lanes_of_any_taps(const es_lanes *lanes, const int8_t *input) { each_lane(lanes, input, any_taps); }
+ES_SHARED void es_lanes_of_nine_taps(const es_lanes *lanes, const int8_t *input) { each_lane(lanes, input, nine_taps); }
+ES_SHARED void es_lanes_of_nine_taps_once(const es_lanes *lanes, const int8_t *input) {
+  each_lane(lanes, input, nine_taps);
+}
 
-ES_FAST int32_t es_spread(const int8_t *input, es_half *spread, int32_t words) {
+ES_SHARED ES_FAST int32_t es_spread(const int8_t *input, es_half *spread, int32_t words) {
   int32_t total = 0;
   for (int32_t i = 0; i < 4 * words; i += 2) {
     const int32_t even = input[i], odd = input[i + 1];
@@ -138,12 +141,12 @@ ES_FAST static void paired_sums(const es_products *products, int32_t first, int3
   sums[0] = (int32_t)a_sum, sums[second - first] = (int32_t)b_sum;
 }
 
-ES_FAST void es_paired_sums(const es_products *products, int32_t *sums) {
+ES_SHARED ES_FAST void es_paired_sums(const es_products *products, int32_t *sums) {
   for (int32_t i = 0; i < products->count; i += 2) paired_sums(products, i, sums + i);
 }
 
-ES_FAST void es_paired_outputs(const es_products *products, const es_scale *scale, int32_t scale_step,
-                               int32_t zero_point, int8_t *output) {
+ES_SHARED ES_FAST void es_paired_outputs(const es_products *products, const es_scale *scale, int32_t scale_step,
+                                         int32_t zero_point, int8_t *output) {
   int32_t sums[2] = {0, 0};
   for (int32_t i = 0; i < products->count; i++, scale += scale_step) {
     if (i % 2 == 0) paired_sums(products, i, sums);

@@ -55,7 +55,7 @@
         .macro function name, frame
         .section .text.\name, "ax", @progbits
         .literal_position
-        .global \name
+        .weak \name /* As ES_SHARED. */
         .type \name, @function
         .align 4
 \name:  entry a1, \frame

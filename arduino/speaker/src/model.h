@@ -2,16 +2,28 @@
 #ifndef MODEL_H
 #define MODEL_H
 
+#ifndef ES_KERNELS
+#define ES_KERNELS 0x569c0bdeu
+#elif ES_KERNELS != 0x569c0bdeu
+#error "The models in a program share one copy of the kernels. Export them all with the same release of edgesmith."
+#endif
+
 /* The caller owns the arena, aligned to 16 bytes. Each instance of the model needs its own. */
 #define MODEL_ARENA_BYTES 2464
 
+/* A quantized tensor holds round(real value / SCALE) + ZERO_POINT. */
+
 #define MODEL_INPUTS 1
-/* mfcc: int8[1][12][32][1]; real value = 0.0387147404 * (stored +6) */
+/* int8_t[1][12][32][1]: mfcc */
 #define MODEL_INPUT_0_BYTES 384
+#define MODEL_INPUT_0_SCALE 0.03871474f
+#define MODEL_INPUT_0_ZERO_POINT (-6)
 
 #define MODEL_OUTPUTS 1
-/* scores: int8[1][10]; real value = 0.00390625 * (stored +128) */
+/* int8_t[1][10]: scores */
 #define MODEL_OUTPUT_0_BYTES 10
+#define MODEL_OUTPUT_0_SCALE 0.00390625f
+#define MODEL_OUTPUT_0_ZERO_POINT (-128)
 
 #ifdef __cplusplus
 extern "C" {

@@ -14,16 +14,24 @@ extern "C" {
 #define MODEL_FLOAT32_ARENA_BYTES (24704 + 1984 * (sizeof(void *) / 4))
 #endif
 
+/* A quantized tensor holds round(real value / SCALE) + ZERO_POINT. */
+
+#define MODEL_FLOAT32_INPUTS 1
+/* float[1][12][32][1]: mfcc */
+#define MODEL_FLOAT32_INPUT_0_BYTES 1536
+
+#define MODEL_FLOAT32_OUTPUTS 1
+/* float[1][10]: scores */
+#define MODEL_FLOAT32_OUTPUT_0_BYTES 40
+
 /* Also resets recurrent state. Returns NULL, or the reason why the model cannot run. */
 const char *model_float32_init(void *arena);
 
-/* 0: float[1][12][32][1] */
 void *model_float32_input(void *arena, int index);
 
 /* Returns 0 if it fails. It may overwrite the inputs. */
 int model_float32_invoke(void *arena);
 
-/* 0: float[1][10] */
 const void *model_float32_output(void *arena, int index);
 
 size_t model_float32_arena_used(void *arena);

@@ -14,16 +14,28 @@ extern "C" {
 #define MODEL_TFLM_ARENA_BYTES (6272 + 1984 * (sizeof(void *) / 4))
 #endif
 
+/* A quantized tensor holds round(real value / SCALE) + ZERO_POINT. */
+
+#define MODEL_TFLM_INPUTS 1
+/* int8_t[1][12][32][1]: mfcc */
+#define MODEL_TFLM_INPUT_0_BYTES 384
+#define MODEL_TFLM_INPUT_0_SCALE 0.03871474f
+#define MODEL_TFLM_INPUT_0_ZERO_POINT (-6)
+
+#define MODEL_TFLM_OUTPUTS 1
+/* int8_t[1][10]: scores */
+#define MODEL_TFLM_OUTPUT_0_BYTES 10
+#define MODEL_TFLM_OUTPUT_0_SCALE 0.00390625f
+#define MODEL_TFLM_OUTPUT_0_ZERO_POINT (-128)
+
 /* Also resets recurrent state. Returns NULL, or the reason why the model cannot run. */
 const char *model_tflm_init(void *arena);
 
-/* 0: int8_t[1][12][32][1], scale 0.03871474, zero point -6 */
 void *model_tflm_input(void *arena, int index);
 
 /* Returns 0 if it fails. It may overwrite the inputs. */
 int model_tflm_invoke(void *arena);
 
-/* 0: int8_t[1][10], scale 0.00390625, zero point -128 */
 const void *model_tflm_output(void *arena, int index);
 
 size_t model_tflm_arena_used(void *arena);

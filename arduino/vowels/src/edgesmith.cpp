@@ -18,9 +18,9 @@ const Tensor kFormatOutputs[] = {
     {Type::kInt8, 9, 9, 0.0625f, 0, 0.0f},
 };
 const float kFormatAnswers[27] = {
-    -26.0f, -53.0f, 80.0f, -18.0f, -45.0f, -94.0f, 8.0f, -14.0f, 68.0f, 74.0f, -41.0f, -71.0f,
-    -77.0f, -49.0f, -102.0f, -17.0f, 38.0f, 88.0f, 44.0f, -102.0f, -83.0f, -68.0f, -93.0f, -49.0f,
-    30.0f, 87.0f, 81.0f,
+     -26.0f,  -53.0f,   80.0f,  -18.0f,  -45.0f,  -94.0f,    8.0f,  -14.0f,   68.0f,   74.0f,  -41.0f,  -71.0f,
+     -77.0f,  -49.0f, -102.0f,  -17.0f,   38.0f,   88.0f,   44.0f, -102.0f,  -83.0f,  -68.0f,  -93.0f,  -49.0f,
+      30.0f,   87.0f,   81.0f,
 };
 const Format kFormat = {"Q4.4", kFormatInputs, 1, kFormatOutputs, 1, kFormatAnswers};
 

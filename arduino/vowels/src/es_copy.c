@@ -2,7 +2,7 @@
 
 #include "es_math.h"
 
-ES_FAST void es_copy(void *to, const void *from, int bytes) {
+ES_SHARED ES_FAST void es_copy(void *to, const void *from, int bytes) {
   uint8_t *out = (uint8_t *)to;
   const uint8_t *in = (const uint8_t *)from;
   if ((((uintptr_t)to | (uintptr_t)from) & 3) == 0) {
@@ -19,7 +19,7 @@ ES_FAST void es_copy(void *to, const void *from, int bytes) {
   for (int i = 0; i < bytes; i++) out[i] = in[i];
 }
 
-ES_FAST void es_fill(void *to, uint32_t pattern, int bytes) {
+ES_SHARED ES_FAST void es_fill(void *to, uint32_t pattern, int bytes) {
   es_word *out = (es_word *)to;
   const int words = (bytes + 3) >> 2;
   for (int blocks = words >> 2; blocks > 0; blocks--, out += 4) out[0] = out[1] = out[2] = out[3] = pattern;

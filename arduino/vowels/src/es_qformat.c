@@ -81,7 +81,8 @@ static ES_FAST int64_t plain_sum(int bytes, int64_t sum, const void *weights, co
   return sum + short_sum;
 }
 
-ES_FAST void es_q_dense(const es_q_layer *layer, const void *input, const void *state, void *output, void *scratch) {
+ES_SHARED ES_FAST void es_q_dense(const es_q_layer *layer, const void *input, const void *state, void *output,
+                                  void *scratch) {
   const es_q_format *format = &layer->format;
   const int bytes = format->bytes, wide = format->accumulator_bits > format->bits, count = layer->stride;
   const int64_t one = wide ? INT64_C(1) << format->fraction_bits : 1, top = highest(format->bits);
@@ -104,8 +105,8 @@ ES_FAST void es_q_dense(const es_q_layer *layer, const void *input, const void *
   }
 }
 
-void es_q_softmax(const es_q_format *format, const es_q_activation *exponential, const void *input, void *output,
-                  int rows, int classes) {
+ES_SHARED void es_q_softmax(const es_q_format *format, const es_q_activation *exponential, const void *input,
+                            void *output, int rows, int classes) {
   const int bytes = format->bytes;
   for (int first = 0; first < rows * classes; first += classes) {
     int32_t largest = INT32_MIN;
@@ -124,7 +125,7 @@ void es_q_softmax(const es_q_format *format, const es_q_activation *exponential,
   }
 }
 
-ES_FAST void es_q_clamp(const es_q_format *format, const void *input, void *output, int count) {
+ES_SHARED ES_FAST void es_q_clamp(const es_q_format *format, const void *input, void *output, int count) {
   const int32_t top = (int32_t)highest(format->bits);
   const int bytes = format->bytes;
   for (int i = 0; i < count; i++) store(output, i, bytes, es_clamp(load(input, i, bytes), ~top, top));
@@ -219,12 +220,12 @@ ES_INLINE void dense(const es_q_layer *layer, const void *input, const void *sta
   if (layer->activation.table) look_up(&layer->activation, output, layer->units, bytes);
 }
 
-ES_FAST void es_q_dense_int8(const es_q_layer *layer, const int8_t *input, const int8_t *state, int8_t *output,
-                             void *scratch) {
+ES_SHARED ES_FAST void es_q_dense_int8(const es_q_layer *layer, const int8_t *input, const int8_t *state,
+                                       int8_t *output, void *scratch) {
   dense(layer, input, state, output, scratch, 1);
 }
 
-ES_FAST void es_q_dense_int16(const es_q_layer *layer, const int16_t *input, const int16_t *state, int16_t *output,
-                              void *scratch) {
+ES_SHARED ES_FAST void es_q_dense_int16(const es_q_layer *layer, const int16_t *input, const int16_t *state,
+                                        int16_t *output, void *scratch) {
   dense(layer, input, state, output, scratch, 2);
 }

@@ -2,16 +2,28 @@
 #ifndef MODEL_H
 #define MODEL_H
 
+#ifndef ES_KERNELS
+#define ES_KERNELS 0x569c0bdeu
+#elif ES_KERNELS != 0x569c0bdeu
+#error "The models in a program share one copy of the kernels. Export them all with the same release of edgesmith."
+#endif
+
 /* The caller owns the arena, aligned to 16 bytes. Each instance of the model needs its own. */
 #define MODEL_ARENA_BYTES 96
 
+/* A quantized tensor holds round(real value / SCALE) + ZERO_POINT. */
+
 #define MODEL_INPUTS 1
-/* input: int8[1][12]; real value = 0.0625 * (stored +0) */
+/* int8_t[1][12]: input */
 #define MODEL_INPUT_0_BYTES 12
+#define MODEL_INPUT_0_SCALE 0.0625f
+#define MODEL_INPUT_0_ZERO_POINT (0)
 
 #define MODEL_OUTPUTS 1
-/* dense_2: int8[1][9]; real value = 0.0625 * (stored +0) */
+/* int8_t[1][9]: dense_2 */
 #define MODEL_OUTPUT_0_BYTES 9
+#define MODEL_OUTPUT_0_SCALE 0.0625f
+#define MODEL_OUTPUT_0_ZERO_POINT (0)
 
 #ifdef __cplusplus
 extern "C" {
