@@ -42,7 +42,6 @@ class Augmentation:
     colour_db: float = 0  # Typical ripple of a microphone's response.
     noisy: float = 0
     snr_db: tuple[float, float] = (8, 40)
-    masked_bands: int = 0  # The most that are hidden.
     noise_alone: float = 0  # Share that are synthetic noise, labelled unknown.
     far_voices: float = 0  # Share that are warped beyond recognition, labelled unknown.
     blends: float = 0  # Share that mix two classes, labelled unknown.
@@ -76,10 +75,7 @@ def batches(
             windows *= effects.colours(BATCH, settings.colour_db)
         chosen = effects.pick(settings.noisy)
         windows[chosen] += effects.noise_under(windows[chosen], settings.snr_db)
-        inputs = model_inputs(front_end, windows)
-        if settings.masked_bands:
-            inputs *= effects.band_masks(settings.masked_bands)
-        yield inputs, labels
+        yield model_inputs(front_end, windows), labels
 
 
 class _Sampler:
@@ -167,12 +163,6 @@ class _Effects:
         even = windows.sum(axis=(1, 2), keepdims=True) / noise.sum(axis=(1, 2), keepdims=True)
         noise *= even / _gain(self._uniform(*snr_db, len(windows)))
         return noise
-
-    def band_masks(self, most: int) -> Array:
-        starts = self._random.integers(self._bands, size=(BATCH, 1, 1, 1))
-        ends = starts + self._random.integers(most + 1, size=starts.shape)
-        masks: Array = (np.arange(self._bands) < starts) | (np.arange(self._bands) >= ends)
-        return masks.astype(np.float32)
 
     def _curves(self, count: int, length: int, ripples: int) -> Array:
         curves: Array = self._random.standard_normal((count, 1, ripples), np.float32) @ _cosines(ripples, length)

@@ -38,7 +38,7 @@ def class_files(root: Path, *, skip: Collection[Path] = ()) -> list[AudioFile]:
 def audio_files(folder: Path, label: str) -> list[AudioFile]:
     """The recordings at any depth, in the same order on every system."""
     paths = list(walk(folder))
-    if others := [path for path in paths if path.suffix and path.suffix.lower() not in SUFFIXES | _NOTES]:
+    if others := [path for path in paths if path.suffix.lower() not in SUFFIXES and not _is_note(path)]:
         progress.warn(f"These files are not named as audio, and are not used: {listing(others)}.")
     found = [
         AudioFile(path, label, "".join(path.relative_to(folder).parts[:-1][:1]))
@@ -52,6 +52,10 @@ def audio_files(folder: Path, label: str) -> list[AudioFile]:
 
 def listing(items: Collection[object], most: int = 10) -> str:
     return ", ".join(map(str, list(items)[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def _is_note(path: Path) -> bool:
+    return path.suffix.lower() in _NOTES or path.name.upper() in ("README", "LICENSE", "LICENCE")
 
 
 def class_label(folder: Path) -> str:

@@ -38,12 +38,12 @@ def test_files_as_people_have_them(tmp_path, capsys):
 
 
 def test_what_is_left_out_is_named(tmp_path, capsys):
-    touch(tmp_path, "loose.wav", "ada/take.raw")
+    touch(tmp_path, "loose.wav", "ada/take.raw", "ada/memo")
     write(tmp_path / "ada" / "mute.wav", np.zeros(32_000))
     (tmp_path / "ada" / "loop").symlink_to(tmp_path / "ada")
     assert read_speech(class_files(tmp_path), COMPACT.front_end()) == []
     said = capsys.readouterr().err
-    assert all(said.count(name) == 1 for name in ("loose.wav", "take.raw", "mute.wav"))
+    assert all(said.count(name) == 1 for name in ("loose.wav", "take.raw", "memo", "mute.wav"))
 
 
 def test_short_clips_fill_a_window(tmp_path):
