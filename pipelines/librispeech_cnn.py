@@ -46,10 +46,10 @@ def main(
         for recipe in recipes:
             check_destination(output / recipe.name)
         utterances = librispeech.utterances(root or librispeech.download(ROOT / "datasets"))
-        speech = {recipe: read_speech(utterances, recipe.front_end()) for recipe in recipes}
+        speech = {recipe.name: read_speech(utterances, recipe.front_end()) for recipe in recipes}
 
         work = [
-            joblib.delayed(run)(recipe, speech[recipe], name, fold, seed, output)
+            joblib.delayed(run)(recipe, speech[recipe.name], name, fold, seed, output)
             for recipe in recipes
             for seed in range(seeds)
             for name in SPLITS
@@ -67,7 +67,7 @@ def main(
             export(published.bundle.folder, output / "speaker", engine="tflm")
             if update_sketch:
                 commit_sketch(published.bundle)
-        for section in write_results(output, runs, speech.get(MFCC_CNN, [])[:1]):
+        for section in write_results(output, runs, speech.get(MFCC_CNN.name, [])[:1]):
             show(section)
 
 
