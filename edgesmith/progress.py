@@ -9,6 +9,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from edgesmith import interrupts
+
 _Item = TypeVar("_Item")
 
 _SECONDS_BETWEEN_LINES = 10  # In a pipe.
@@ -28,6 +30,7 @@ _bars = Progress(
 
 
 def note(message: str) -> None:
+    interrupts.check()
     console.print(message)
 
 
@@ -45,6 +48,7 @@ class Task:
 
     def advance(self, amount: float = 1, status: str = "") -> None:
         """`status` is a few words to show beside the bar, such as the latest loss."""
+        interrupts.check()
         self.done += amount
         _bars.update(self.bar, completed=self.done, status=status)
         if not console.is_interactive and time.monotonic() - self.last_line >= _SECONDS_BETWEEN_LINES:
@@ -56,6 +60,7 @@ class Task:
 @contextmanager
 def task(description: str, total: float | None = None) -> Iterator[Task]:
     """Show that a piece of work is under way. Tasks may nest; in a pipe only the outermost is announced."""
+    interrupts.check()
     if not _bars.task_ids:
         if console.is_interactive:
             _bars.start()

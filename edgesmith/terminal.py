@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+from edgesmith import interrupts
 from edgesmith.errors import UserError
 
 _WIDTH_IN_A_PIPE = 160
@@ -33,7 +34,8 @@ def show(result: Any, as_json: bool = False, *, width: int | None = None) -> Non
 def reporting() -> Iterator[None]:
     """Anything but a bug in edgesmith ends with one message."""
     try:
-        yield
+        with interrupts.remembered():
+            yield
     except UserError as error:
         _stop(f"Error: {error}")
     except KeyboardInterrupt:

@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 from rich.text import Text
 
-from edgesmith import files, progress
+from edgesmith import files, interrupts, progress
 from edgesmith.compiler.graph import Array
 from edgesmith.errors import UserError
 from edgesmith.features.spec import SAMPLE_RATE
@@ -50,6 +50,7 @@ def record(name: str, *, on: str, output: str | os.PathLike[str] = "voices", sec
     except (UserError, KeyboardInterrupt) as error:
         if take.count < SAMPLE_RATE or take.dead:
             raise
+        interrupts.dismiss()
         progress.warn(f"{error} The recording so far is kept.".strip())
     finally:
         link.close()
