@@ -1,5 +1,7 @@
 """The command line. Each command parses its arguments, calls the function of the same name, and prints the result."""
 
+import atexit
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -188,6 +190,9 @@ def doctor() -> None:
 
 
 def main() -> None:
+    # Collecting among a start-up's imports, and again at exit, takes a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up as after Ctrl-C.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # A label may be in any alphabet.
     app(prog_name="edgesmith")

@@ -4,14 +4,17 @@ import csv
 import io
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 import rich.box
 import rich.table
+from rich.cells import cell_len
+from rich.segment import Segment, Segments
 from rich.text import Text
 
+_MOST_FOLDED_ROWS = 1000  # Rich takes most of a millisecond to fit a row to the terminal.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
@@ -39,7 +42,9 @@ class Table:
     def csv(self) -> str:
         return "".join(map(_csv_line, [self.columns, *self.rows]))
 
-    def __rich__(self) -> rich.table.Table:
+    def __rich__(self) -> rich.table.Table | Segments:
+        if len(self.rows) > _MOST_FOLDED_ROWS:
+            return Segments(map(Segment, self._lines()))
         table = rich.table.Table(
             title=Text(self.title, style="bold") if self.title else None,
             caption=Text(self.caption, style="dim") if self.caption else None,
@@ -56,6 +61,19 @@ class Table:
         for row in self.texts():
             table.add_row(*map(Text, row))
         return table
+
+    def _lines(self) -> Iterator[str]:
+        rows = [list(self.columns), *([Text(cell).plain for cell in row] for row in self.texts())]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        rows.insert(1, ["─" * width for width in widths])
+        layout = list(zip(widths, [str.rjust if numeric else str.ljust for numeric in self.numeric()], strict=True))
+        lines = [
+            "  ".join(
+                fit(cell, width + len(cell) - cell_len(cell)) for cell, (width, fit) in zip(row, layout, strict=True)
+            )
+            for row in rows
+        ]
+        return (f"{line}\n" for line in (self.title, *lines, self.caption) if line)
 
 
 def _show(cell: object, template: str | None) -> str:

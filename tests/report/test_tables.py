@@ -10,6 +10,7 @@ from rich.console import Console
 from edgesmith.report.commands import Command
 from edgesmith.report.findings import Confusion
 from edgesmith.report.tables import Table
+from edgesmith.terminal import show
 from tests.support.reports import AWKWARD
 
 
@@ -46,3 +47,16 @@ def test_a_confusion_matrix_has_a_row_for_each_true_class():
 
 def test_a_command_gives_the_shell_its_words():
     assert shlex.split(str(Command([*AWKWARD, "-o", Path("-x")]))) == [*AWKWARD, "-o", "./-x"]
+
+
+def test_a_long_table_is_aligned_and_whole(capsys):
+    show(Table(["File", "Score"], [(f"[b]{n}", n) for n in range(1500)], title="All", caption="End"))
+    lines = capsys.readouterr().out.splitlines()
+    assert (lines[0], lines[1], lines[3], lines[-2], lines[-1]) == (
+        "All",
+        "File     Score",
+        "[b]0         0",
+        "[b]1499  1,499",
+        "End",
+    )
+    assert len(lines) == 1504
