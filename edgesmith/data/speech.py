@@ -10,7 +10,7 @@ from edgesmith.compiler.graph import Array
 from edgesmith.data.audio import stream_audio
 from edgesmith.data.folders import UNKNOWN, AudioFile, listing
 from edgesmith.errors import UserError
-from edgesmith.features.frames import stream_energies
+from edgesmith.features.frames import repeatable, stream_energies
 from edgesmith.features.gate import window_frames
 from edgesmith.features.spec import FRAME_SECONDS, WINDOW_FRAMES, FrontEnd
 
@@ -48,6 +48,7 @@ class Speech:
         return self.of(self.file, self.energies, self.windows[windows])
 
 
+@repeatable()
 def read_speech(files: Collection[AudioFile], front_end: FrontEnd, what: str = "recordings") -> list[Speech]:
     """Every file that cannot be read is named in one error. Those that hold only silence are named and left out."""
     heard, problems = [], []

@@ -1,14 +1,23 @@
 """The front end in NumPy, stage by stage, for training. runtime/es_frontend.c is its twin on the chip."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
 import scipy.fft
+from threadpoolctl import threadpool_limits
 
 from edgesmith.compiler.graph import Array
 from edgesmith.features.spec import FFT_SIZE, FRAME_SAMPLES, LEAST_ENERGY, FrontEnd
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """A matrix product's last bits depend on how many threads share it, and training magnifies them."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def mel_energies(front_end: FrontEnd, samples: Array) -> Array:

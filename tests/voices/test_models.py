@@ -4,16 +4,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from sklearn.metrics import roc_curve
+from threadpoolctl import threadpool_limits
 
 from edgesmith.data.augment import Augmentation, batches
 from edgesmith.data.folders import AudioFile
-from edgesmith.data.speech import Speech
+from edgesmith.data.speech import Speech, read_speech
 from edgesmith.features.frames import model_inputs
 from edgesmith.models.audio import train_network
 from edgesmith.models.audio_networks import ARCHITECTURES, mfcc_cnn
 from edgesmith.models.recipes import COMPACT, RECIPES
 from edgesmith.models.threshold import choose_threshold, equal_error
+from tests.support import listening
 from tests.support.voices import hum
 
 FRONT_END = COMPACT.front_end()
@@ -85,3 +88,13 @@ def test_the_threshold_keeps_known_voices():
     assert choose_threshold(own, nobody, short_sounds=True) < own.min()
     assert choose_threshold(own[:3], nobody, short_sounds=False) < own.min()
     assert 0 < choose_threshold(nobody, nobody, short_sounds=False) < 1
+
+
+def test_features_do_not_depend_on_the_number_of_threads(tmp_path):
+    soundfile.write(tmp_path / "long.wav", listening.voice(20, -20), 16000)
+    files = [AudioFile(tmp_path / "long.wav", "a", "")]
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(read_speech(files, FRONT_END)[0].energies)
+    assert np.array_equal(*found)

@@ -12,7 +12,7 @@ from edgesmith.compiler.reader import read_tflite
 from edgesmith.data.folders import UNKNOWN
 from edgesmith.data.speech import Speech, mostly_short
 from edgesmith.data.splits import Split
-from edgesmith.features.frames import model_inputs
+from edgesmith.features.frames import model_inputs, repeatable
 from edgesmith.features.spec import FrontEnd
 from edgesmith.models.audio import Network, train_network
 from edgesmith.models.recipes import Recipe
@@ -65,6 +65,7 @@ class Classifier:
     bundle: Bundle
 
     @classmethod
+    @repeatable()
     def train(cls, recipe: Recipe, front_end: FrontEnd, split: Split, seed: int) -> "Classifier":
         """Nothing here reads `split.test`."""
         if short_sounds := mostly_short([part for part in split.train if part.label != UNKNOWN]):
@@ -103,6 +104,7 @@ class Classifier:
             energies = np.stack([part.energies[rows] for part, rows in windows[first : first + _WINDOWS_AT_ONCE]])
             yield quantize(tensor, model_inputs(self.network.front_end, energies)[:, None])
 
+    @repeatable()
     def answer(self, speech: Sequence[Speech], format: str = "int8") -> Answers:
         """Run the compiled model on this computer."""
         graph, count = self.graph(format), len(self.bundle.labels)
