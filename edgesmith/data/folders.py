@@ -25,14 +25,20 @@ class AudioFile:
 
 def class_files(root: Path, *, skip: Collection[Path] = ()) -> list[AudioFile]:
     """The recordings in each folder of `root` but those in `skip`. A folder named "unknown" is background audio."""
+    folders = class_folders(root, skip, SUFFIXES, "recordings", _LAYOUT)
+    return [file for folder in folders for file in audio_files(folder, class_label(folder))]
+
+
+def class_folders(root: Path, skip: Collection[Path], suffixes: Collection[str], what: str, layout: str) -> list[Path]:
+    """Warns of files with these suffixes that lie beside the folders. `what` and `layout` word the messages."""
     skipped = {path.resolve() for path in skip}
     contents = [path for path in entries(root) if path.resolve() not in skipped]
     folders = [path for path in contents if path.is_dir()]
     if not folders:
-        raise UserError(f"{root} has no class folders. {_LAYOUT}")
-    if loose := [path for path in contents if path.suffix.lower() in SUFFIXES and path not in folders]:
-        progress.warn(f"These recordings are in no class folder, and are not used: {listing(loose)}.")
-    return [file for folder in folders for file in audio_files(folder, class_label(folder))]
+        raise UserError(f"{root} has no class folders. {layout}")
+    if loose := [path for path in contents if path.suffix.lower() in suffixes and path not in folders]:
+        progress.warn(f"These {what} are in no class folder, and are not used: {listing(loose)}.")
+    return folders
 
 
 def audio_files(folder: Path, label: str) -> list[AudioFile]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from edgesmith import progress
 from edgesmith.bundle import Normalisation
-from edgesmith.data.folders import class_label, entries, listing, walk
+from edgesmith.data.folders import class_folders, class_label, listing, walk
 from edgesmith.data.logs import plain_name, read_csv
 from edgesmith.data.recording import Recording
 from edgesmith.data.ts import read_ts
@@ -74,15 +74,8 @@ def read_sequences(path: Path, *, skip: Collection[Path] = ()) -> list[Recording
 
 
 def _read_classes(root: Path, skip: Collection[Path]) -> list[Recording]:
-    skipped = {path.resolve() for path in skip}
-    contents = [path for path in entries(root) if path.resolve() not in skipped]
-    folders = [path for path in contents if path.is_dir()]
-    if not folders:
-        raise UserError(f"{root} has no class folders. {_LAYOUT}")
-    if loose := [path for path in contents if path.suffix.lower() in SUFFIXES and path not in folders]:
-        progress.warn(f"These files are in no class folder, and are not used: {listing(loose)}.")
     files = []
-    for folder in folders:
+    for folder in class_folders(root, skip, SUFFIXES, "files", _LAYOUT):
         paths = list(walk(folder))
         found = [path for path in paths if path.suffix.lower() in SUFFIXES]
         if not found:
