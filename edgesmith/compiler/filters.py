@@ -42,21 +42,15 @@ class Filters:
         return cls(source, output, weights, bias, scales, *activation_range(node, output))
 
     @functools.cached_property
-    def totals(self) -> Array:
-        """Of each filter's weights."""
-        return np.asarray(self.weights.reshape(len(self.weights), -1).sum(axis=1, dtype=np.int64))
-
-    @functools.cached_property
     def reach(self) -> Array:
         """[filter]: the least and the greatest sum that any input gives."""
-        above = np.maximum(self.weights, 0).reshape(len(self.weights), -1).sum(axis=1, dtype=np.int64)
-        below = self.totals - above
+        above, below = _totals(np.maximum(self.weights, 0)), _totals(np.minimum(self.weights, 0))
         return np.stack([self.bias - 128 * above + 127 * below, self.bias + 127 * above - 128 * below], axis=1)
 
     @functools.cached_property
     def channels(self) -> Array:
         """An `es_channel` for each filter."""
-        bias = self.bias - 128 * self.totals  # The kernels add 128 to each input.
+        bias = self.bias - 128 * _totals(self.weights)  # The kernels add 128 to each input.
         rows = zip(bias.tolist(), self.scales, self.reach.tolist(), strict=True)
         return np.array([self._channel(*row) for row in rows], np.int64).astype(np.int32)
 
@@ -81,8 +75,12 @@ class Filters:
 
 def folded_bias(source: Tensor, weights: Array, bias: Tensor | None) -> Array:
     require(bias is None or bias.dtype == np.int32, "its bias is not int32")
-    totals = weights.reshape(len(weights), -1).sum(axis=1, dtype=np.int64)
-    return np.asarray((constant(bias, "biases").ravel() if bias else 0) - source.zero_point * totals)
+    return np.asarray((constant(bias, "biases").ravel() if bias else 0) - source.zero_point * _totals(weights))
+
+
+def _totals(weights: Array) -> Array:
+    """Of each filter."""
+    return np.asarray(weights.reshape(len(weights), -1).sum(axis=1, dtype=np.int64))
 
 
 def channel_table(channels: Array) -> Constant:

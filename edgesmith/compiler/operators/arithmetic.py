@@ -113,17 +113,16 @@ def arithmetic(node: Node) -> Call | Divisible:
         scales = [Scale(0, 0), Scale(0, 0), Scale.of(a.scale * b.scale / output.scale)]
     else:
         scales = addition_scales(a, b, output, HEADROOM)
-    parts = map(_Operand, (a, b, output), scales, (1, -1 if node.kind == "SUB" else 1, 1))
-    work = _Arithmetic(node.kind == "MUL", next(parts), next(parts), next(parts), *activation_range(node, output))
+    left, right, out = map(_Operand, (a, b, output), scales, (1, -1 if node.kind == "SUB" else 1, 1))
+    work = _Arithmetic(node.kind == "MUL", left, right, out, *activation_range(node, output))
     if a.size < b.size:
         work, a, b = replace(work, a=work.b, b=work.a), b, a
     levels = broadcast_loops(a, b, output)
 
     values = known(b)
-    if values is not None and b.size == 1:
+    if values is not None and b.size == 1 and a.size == output.size:
         table = Constant("table", work.results(EVERY_INPUT, values.ravel().astype(np.int64)).astype(np.uint8))
-        if a.size == output.size:
-            return elementwise(Call("es_lookup", "es_lookup.h", (table, In(a), Out(output), Count())), 4.5)
+        return elementwise(Call("es_lookup", "es_lookup.h", (table, In(a), Out(output), Count())), 4.5)
     fields = work.fields()
     cost = INSTRUCTIONS[str(fields["line"])]
     if a.size == b.size == output.size:
