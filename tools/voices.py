@@ -25,10 +25,10 @@ from edgesmith.data import librispeech, splits
 from edgesmith.data.audio import read_audio
 from edgesmith.data.folders import UNKNOWN, AudioFile, audio_files, class_files
 from edgesmith.data.speech import read_speech
-from edgesmith.features.listener import UNKNOWN as NO_LABEL
 from edgesmith.models.recipes import COMPACT
 from edgesmith.models.threshold import equal_error
 from edgesmith.report.tables import Table
+from edgesmith.targets.listener import UNKNOWN as NO_LABEL
 from edgesmith.terminal import show
 
 app = typer.Typer(add_completion=False, help=__doc__)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from edgesmith.data.audio import to_pcm
-from edgesmith.features.listener import UNKNOWN, Listener, Verdict
+from edgesmith.targets.listener import UNKNOWN, Listener, Verdict
 from tests.support.listening import bundle_for, front_end, graph_for, silence, tone
 
 A, B, NEITHER = [0.99, 0.01, 0], [0.05, 0.95, 0], [0.2, 0.1, 0.7]

@@ -9,9 +9,9 @@ from edgesmith.data.audio import read_audio, to_pcm
 from edgesmith.errors import UserError
 from edgesmith.features import design, frames
 from edgesmith.features.gate import window_frames
-from edgesmith.features.listener import Listener
 from edgesmith.features.spec import FrontEnd
 from edgesmith.firmware.listener import listener_files
+from edgesmith.targets.listener import Listener
 from tests.support.listening import bundle_for, front_end, graph_for, hiss, silence, through_microphone, tone, voice
 
 FRONT_ENDS = {

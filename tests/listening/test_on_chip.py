@@ -9,10 +9,10 @@ from edgesmith.cc.build import compile_objects
 from edgesmith.cc.native import build_executable
 from edgesmith.commands.loading import load
 from edgesmith.data.audio import to_pcm
-from edgesmith.features.listener import Decision, Listener
 from edgesmith.firmware.listener import listener_files
 from edgesmith.targets.emulator import build_image, run_image
 from edgesmith.targets.emulator.listening import measure_listening
+from edgesmith.targets.listener import Decision, Listener
 from tests.support.exactness import SANITIZERS
 from tests.support.listening import (
     bundle_for,

@@ -13,10 +13,10 @@ from edgesmith.commands.loading import Model
 from edgesmith.compiler.graph import Array
 from edgesmith.data import folders
 from edgesmith.data.audio import stream_audio, to_pcm
-from edgesmith.features.listener import UNKNOWN, Decision, Listener
 from edgesmith.features.spec import SAMPLE_RATE
 from edgesmith.report.tables import Table
 from edgesmith.targets import open_target
+from edgesmith.targets.listener import UNKNOWN, Decision, Listener
 
 Hear = Callable[[Iterable[Array]], Iterator[Decision]]
 
