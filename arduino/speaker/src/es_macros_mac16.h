@@ -12,17 +12,10 @@
 
 /* clang-format off */
 #if ES_MAC16
+#include "es_xtensa.h"
+
 #define TOPS 0xff00ff00
 #define BOTTOMS 0x00ff00ff
-
-        .macro function name, frame
-        .section .text.\name, "ax", @progbits
-        .literal_position
-        .weak \name /* As ES_SHARED. */
-        .type \name, @function
-        .align 4
-\name:  entry a1, \frame
-        .endm
 
 /* The first instruction of a zero-overhead loop may not cross a word, and the assembler would pad for that on every
  * turn of the loop around it. This starts what follows at a given byte of a word. It must be jumped over. */

@@ -63,8 +63,8 @@ ES_INLINE int32_t es_rescale_small(int32_t value, es_scale scale) {
   return (((twice + 2 * (twice >> 31) + 1) >> -scale.shift) + 1) >> 1;
 }
 
-/* A scale and a zero point, ready for a loop. The scale's shift is at least -22, and what it is above 0 is left to the
- * caller. */
+/* A scale and a zero point, ready for a loop. The scale's shift is at least ES_SLOPE_LEAST_SHIFT, and what it is
+ * above 0 is left to the caller. */
 typedef struct {
   int32_t multiplier, negative, added, right;
 } es_slope;

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #ifndef ES_KERNELS
-#define ES_KERNELS 0xf0784d57u
-#elif ES_KERNELS != 0xf0784d57u
+#define ES_KERNELS 0xd2a6ff4fu
+#elif ES_KERNELS != 0xd2a6ff4fu
 #error "The models in a program share one copy of the kernels. Export them all with the same release of edgesmith."
 #endif
 

@@ -10,21 +10,14 @@
 
 /* clang-format off */
 #if ES_PIE
+#include "es_xtensa.h"
+
         .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         .set .La\n, \n
         .if \n < 8
         .set .Lq\n, \n
         .endif
         .endr
-
-        .macro function name, frame
-        .section .text.\name, "ax", @progbits
-        .literal_position
-        .weak \name /* As ES_SHARED. */
-        .type \name, @function
-        .align 4
-\name:  entry a1, \frame
-        .endm
 
         .macro emit24 word
         .byte (\word) & 255, (\word) >> 8 & 255, (\word) >> 16
