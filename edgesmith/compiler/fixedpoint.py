@@ -11,6 +11,7 @@ from edgesmith.compiler.calls import Constant, Field, Unsupported, require
 from edgesmith.graph import Node, Tensor
 
 FLOAT_MAX = float(np.finfo(np.float32).max)
+SLOPE_LEAST_SHIFT = -22  # Of a scale that `es_slope` can hold.
 ACTIVATION_BOUNDS = {
     "NONE": (-FLOAT_MAX, FLOAT_MAX),
     "RELU": (0.0, FLOAT_MAX),

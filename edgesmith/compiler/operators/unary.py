@@ -26,6 +26,7 @@ from edgesmith.compiler.calls import (
 )
 from edgesmith.compiler.fixedpoint import (
     ACTIVATION_BOUNDS,
+    SLOPE_LEAST_SHIFT,
     Scale,
     divide_by_pot,
     require_quantized,
@@ -101,9 +102,8 @@ class _Lines:
         # A rectifier that clamps at the zero point never shows its lower line.
         straight = (above == below and self.below >= 0) or (self.below == 0 and low >= self.zero_point)
         span, offset = 2 ** (8 * source.dtype.itemsize), abs(self.zero_point) + 1
-        fits = (
-            span << max(above.shift, 0) <= 2**29 and above.shift >= -22 and offset << max(1 - above.shift, 0) <= 2**30
-        )
+        shift = above.shift
+        fits = shift >= SLOPE_LEAST_SHIFT and span << max(shift, 0) <= 2**29 and offset << max(1 - shift, 0) <= 2**30
         quick = (
             straight and fits and max(source.dtype.itemsize, output.dtype.itemsize) == 2 and source.dtype.kind == "i"
         )

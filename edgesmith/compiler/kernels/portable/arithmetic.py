@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from edgesmith.chips import Chip
 from edgesmith.compiler.calls import Call, Constant, Count, Divisible, Field, In, Out, Struct, elementwise
+from edgesmith.compiler.fixedpoint import SLOPE_LEAST_SHIFT
 from edgesmith.compiler.operands import known
 from edgesmith.compiler.operators.arithmetic import Arithmetic, Operand, broadcast_loops
 from edgesmith.compiler.registry import kernel
@@ -16,7 +17,8 @@ def arithmetic(work: Arithmetic, chip: Chip) -> Call | Divisible:
     name, fields = _line(work)
     fields |= {"line": f"es_{name}_s8", "low": work.low, "high": work.high}
     adjacent = all(level[2:] == (1, 1) for level in broadcast_loops(work.a.tensor, work.b.tensor, work.out.tensor)[-1:])
-    usual = not work.linear and adjacent and work.high - work.low == 255 and -22 <= work.out.scale.shift < 0
+    sloped = SLOPE_LEAST_SHIFT <= work.out.scale.shift < 0
+    usual = not work.linear and adjacent and work.high - work.low == 255 and sloped
     return arithmetic_call(work, "es_arithmetic.h", fields, {name + "_usual" * usual: work.out.tensor.size})
 
 
