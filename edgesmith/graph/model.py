@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,12 @@ class Tensor:
             return -math.inf, math.inf
         limits = np.iinfo(self.dtype)
         return (limits.min - self.zero_point) * self.scale, (limits.max - self.zero_point) * self.scale
+
+    def with_channels(self, channels: Array, data: Array) -> "Tensor":
+        """A new constant of this type, whose `data` is for only these of its channels."""
+        picked = channels if len(self.scales) > 1 else range(len(self.scales))
+        scales, zero_points = (tuple(grid[at] for at in picked) for grid in (self.scales, self.zero_points))
+        return replace(self, index=-1, shape=data.shape, data=data, scales=scales, zero_points=zero_points)
 
     def quantize(self, values: Array) -> Array:
         """Real values in this tensor's type, rounded half away from zero and clipped."""

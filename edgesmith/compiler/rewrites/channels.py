@@ -157,10 +157,8 @@ def _narrowed(
     if node.kind == "DEPTHWISE_CONV_2D":
         options = {**options, "depth_multiplier": len(weights) if link.mixes else 1}
         weights = np.moveaxis(weights[..., 0], 0, -1)[None]
-    picked = np.flatnonzero(outputs) if len(tensor.scales) > 1 else [0]
-    scales, zero_points = tuple(tensor.scales[at] for at in picked), (0,) * len(picked)
     constants = (
-        replace(tensor, index=-1, shape=weights.shape, data=weights, scales=scales, zero_points=zero_points),
+        tensor.with_channels(np.flatnonzero(outputs), weights),
         Tensor(-1, "bias", (int(outputs.sum()),), np.dtype(np.int32), data=bias[outputs].astype(np.int32)),
     )
     return replace(node, inputs=(node.inputs[0], *constants), options=options)

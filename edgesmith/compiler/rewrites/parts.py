@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from edgesmith.base.numeric import round_up
 from edgesmith.chips import Chip
 from edgesmith.graph import Graph, Node, Tensor
@@ -29,20 +31,11 @@ def _parts(node: Node, chip: Chip) -> Iterator[Node]:
     made = []
     for start, stop in itertools.pairwise(ends):
         made.append(replace(output, index=-1, shape=(*output.shape[:-1], stop - start)))
-        constants = (tensor and _rows(tensor, units, slice(start, stop)) for tensor in node.inputs[1:])
+        constants = (tensor and _rows(tensor, units, start, stop) for tensor in node.inputs[1:])
         yield replace(node, inputs=(node.inputs[0], *constants), outputs=(made[-1],))
     yield Node(node.index, "CONCATENATION", tuple(made), (output,), {"axis": -1, "fused_activation_function": "NONE"})
 
 
-def _rows(tensor: Tensor, units: int, rows: slice) -> Tensor:
+def _rows(tensor: Tensor, units: int, start: int, stop: int) -> Tensor:
     assert tensor.data is not None
-    data = tensor.data.reshape(units, -1)[rows]
-    grids = rows if len(tensor.scales) > 1 else slice(None)
-    return replace(
-        tensor,
-        index=-1,
-        shape=data.shape,
-        data=data,
-        scales=tensor.scales[grids],
-        zero_points=tensor.zero_points[grids],
-    )
+    return tensor.with_channels(np.arange(start, stop), tensor.data.reshape(units, -1)[start:stop])
