@@ -23,6 +23,7 @@ from edgesmith.graph.variables import resolve_variables
 from edgesmith.runtime import runtime_files, runtime_version
 
 WORTH_SHOWING = 0.97  # A larger arena is listed if it takes at most this share of the time of the one before.
+_PLANS_KEPT = 64  # Enough for one model's `trades`.
 _render = renderer("edgesmith.compiler.emit")
 
 
@@ -62,7 +63,6 @@ def compile_graph(
 
 def trades(graph: Graph, hardware: Hardware = DEFAULT_HARDWARE) -> list[Trade]:
     """Time against RAM, from the smallest arena to the chip's largest. The plan that `hardware` gets is one."""
-
     chosen, planner = _trade(_plan(graph, hardware)), _planner(graph, replace(hardware, ram=None))
     least, most = planner.smallest.arena_bytes, hardware.chip.arena_bytes
     ceilings = [least, *(ram for ram in (*(2**n for n in range(8, most.bit_length())), most) if ram > least)]
@@ -76,6 +76,7 @@ def trades(graph: Graph, hardware: Hardware = DEFAULT_HARDWARE) -> list[Trade]:
     return shown
 
 
+@functools.lru_cache(maxsize=_PLANS_KEPT)
 def _trade(plan: Plan) -> Trade:
     times = Timing(plan.stages, plan.lowering.chip).steps(plan.residents)
     return Trade(plan.arena_bytes, sum(round(time.cycles) for time in times))

@@ -39,6 +39,9 @@ class Planner:
         self._weights = sum({step.node: step.weight_bytes for step in lowering.steps}.values())
         self._drafts = self._search.drafts(self._miss_rate(0))
         self._laid_out = functools.cache(lambda draft: lay_out(draft.stages, lowering, self._lifetimes))
+        # Many ceilings of RAM lead to the same plans.
+        self._most_read = functools.cache(lambda plan: Timing(plan.stages, self._chip).most_read())
+        self._timed = functools.cache(self._holding)
 
     @functools.cached_property
     def smallest(self) -> Plan:
@@ -95,15 +98,18 @@ class Planner:
 
     def _with_constants(self, plan: Plan, ram: int) -> Iterator[_Timed]:
         """The plan as it is, then with more and more of its most-read constants in an arena of up to `ram` bytes."""
-        timing, alignment = Timing(plan.stages, self._chip), self._chip.alignment
-        constants = timing.most_read()
+        constants, alignment = self._most_read(plan), self._chip.alignment
         spare = min(max(ram - plan.size, 0), sum(aligned(size, alignment) for size in constants.values()))
-        tried = []
         for share in _SHARES_OF_SPARE[:: 3 if len(self._lowering.steps) > MANY_STEPS else 1]:
-            room, held = share * spare, dict[Hashable, int]()
+            room, held = share * spare, []
             for constant, size in constants.items():
                 if 0 < aligned(size, alignment) <= room:
-                    room, held[constant] = room - aligned(size, alignment), size
-            if held not in tried:
-                tried.append(held)
-                yield _Timed(plan.holding(held, alignment), timing.cycles(held, CALLER_BYTES))
+                    room -= aligned(size, alignment)
+                    held.append((constant, size))
+            yield self._timed(plan, tuple(held))
+
+    def _holding(self, plan: Plan, constants: tuple[tuple[Hashable, int], ...]) -> _Timed:
+        held = dict(constants)
+        return _Timed(
+            plan.holding(held, self._chip.alignment), Timing(plan.stages, self._chip).cycles(held, CALLER_BYTES)
+        )
