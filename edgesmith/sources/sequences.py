@@ -45,6 +45,8 @@ class Normalisation(Record):
 
 
 class Sequences(Source):
+    files, not_from = "sensor logs", "audio/"
+
     type: Literal["sequences"] = "sequences"
     normalisation: Normalisation
     columns: Columns | None = None  # None where nothing is known of them but their number.

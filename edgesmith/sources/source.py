@@ -1,6 +1,7 @@
 """What every source tells the rest of the program."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from edgesmith.base.records import Record
 from edgesmith.graph import Graph
@@ -9,6 +10,9 @@ from edgesmith.sources.signature import Signature
 
 class Source(Record):
     """A subclass adds `type`, a literal that names it in bundle.json."""
+
+    files: ClassVar[str | None] = None  # What `edgesmith predict` makes its input from, if anything.
+    not_from: ClassVar[str] = ""  # How the media type starts, of a file that is meant for another source.
 
     @abstractmethod
     def misfit(self, graph: Graph) -> str | None:

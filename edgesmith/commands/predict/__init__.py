@@ -25,21 +25,22 @@ def predict(
     if not paths:
         raise UserError("There is nothing to predict. Give at least one file.")
     model = load(bundle, format)
-    if model.bundle is None or model.bundle.source.type == "tensors":
+    source = model.bundle.source if model.bundle else None
+    if not (source and source.files):
         raise UserError(
             f"{bundle} does not say how to turn a file into model input, as a bundle from `edgesmith train` does. "
             "Give it arrays with `edgesmith run`."
         )
-    takes_audio = model.bundle.source.type == "audio"
     for path in paths:
-        if (mimetypes.guess_type(path)[0] or "").startswith("text/csv" if takes_audio else "audio/"):
-            takes = "recordings" if takes_audio else "sensor logs"
-            raise UserError(f"{bundle} takes {takes}, and {path} is not one. Give another file, or another bundle.")
-    if takes_audio:
+        if (mimetypes.guess_type(path)[0] or "").startswith(source.not_from):
+            raise UserError(
+                f"{bundle} takes {source.files}, and {path} is not one. Give another file, or another bundle."
+            )
+    if source.type == "audio":
         from edgesmith.commands.predict.audio import predict_audio
 
         return predict_audio(model, paths, on=on)
-    if model.bundle.source.type == "windows":
+    if source.type == "windows":
         from edgesmith.commands.predict.windows import predict_windows
 
         return predict_windows(model, paths, on=on)

@@ -13,6 +13,8 @@ from edgesmith.sources.source import Source
 class Audio(Source):
     """One-second windows of sound with the silence left out or, with `stream`, all of it a step at a time."""
 
+    files, not_from = "recordings", "text/csv"
+
     type: Literal["audio"] = "audio"
     stream: Stream | None = None
     front_end: FrontEnd

@@ -14,6 +14,8 @@ MOST_ROWS = 1 << 24
 
 
 class Windows(Source):
+    files, not_from = "sensor logs", "audio/"
+
     type: Literal["windows"] = "windows"
     columns: Columns
     lowest: tuple[Float32, ...]  # Of each channel, in training.
