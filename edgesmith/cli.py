@@ -33,10 +33,18 @@ Format = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 NewBundle = Annotated[Path, Option("-o", "--output", metavar="BUNDLE", help="The folder to write.")]
 
+
+def _whole(text: str) -> int | str:
+    """Anything else goes on as it is, to be refused with an example."""
+    return int(text) if text.strip().isdecimal() else text
+
+
 # One for each keyword of `choose_hardware`, which has the defaults.
 _HARDWARE_OPTIONS = {
     "chip": Annotated[str, Option(metavar="|".join(CHIPS), help="The chip to compile for.")],
-    "ram": Annotated[int | None, Option(metavar="BYTES", help="Take the fastest plan whose arena fits in this.")],
+    "ram": Annotated[
+        int | None, Option(metavar="BYTES", parser=_whole, help="Take the fastest plan whose arena fits in this.")
+    ],
     "cores": Annotated[int, Option(metavar="1|2", help="Share each heavy layer between this many cores.")],
     "psram": Annotated[bool, Option("--psram", help="Put an arena that outgrows internal RAM in PSRAM.")],
 }

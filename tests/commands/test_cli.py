@@ -56,6 +56,11 @@ def test_a_wrong_command_line_gets_usage(arguments):
     assert "Usage: " in said
 
 
+@pytest.mark.parametrize("ram", ["8k", "64KB", "65,536", "-1", "1.5"])
+def test_ram_that_is_no_whole_number_is_refused_with_an_example(ram):
+    assert f"such as 65536, not '{ram}'" in refusal("inspect", "model.tflite", f"--ram={ram}")
+
+
 @pytest.mark.parametrize(
     ("error", "message"),
     [
