@@ -19,10 +19,11 @@ class Installation:
 
     def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
         yield from (Text(self.system), "")
+        width = max(len(check.name) for check in self.checks) + 2
         for check in self.checks:
             mark = Text("ok       ", "green") if check.present else Text("missing  ", "yellow")
             needed = "" if check.present else f"Needed for {check.needed_for}. "
-            name = (f"{check.name:<16}", "bold")
+            name = (check.name.ljust(width), "bold")
             yield Text.assemble(mark, name, needed, check.detail, overflow="ignore")  # Commands stay on one line.
 
 

@@ -175,5 +175,5 @@ def test_missing_tools_get_their_install_commands(model, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_doctor_finds_the_toolchain(toolchain):
     text = printed("doctor")
-    for name in ("C compiler", "TensorFlow", "ESP32 compiler", "arduino-cli"):
+    for name in ("C compiler", "TensorFlow", "ESP32 compiler", "ESP32-C3 compiler", "arduino-cli"):
         assert re.search(f"ok +{name} ", text)
