@@ -5,7 +5,7 @@ import tomllib
 import numpy as np
 import pytest
 
-from edgesmith.chips import DEFAULT_HARDWARE
+from edgesmith.chips import CHIPS, DEFAULT_HARDWARE
 from edgesmith.compiler import costs
 from edgesmith.compiler.calls import Effort
 from tools.calibrate import rates, timing
@@ -27,6 +27,15 @@ def test_it_rewrites_only_the_kernels_that_it_fitted():
     text = rates.rewritten("# Note.\nb = { call = 1 }\nc = { call = 2 }\n", {"c": {"term": 0.5}, "a": {"call": 1200.0}})
     assert text.startswith("# Note.\na = ")
     assert tomllib.loads(text) == {"a": {"call": 1200}, "b": {"call": 1}, "c": {"term": 0.5}}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
+def test_everything_that_a_kernel_counts_has_a_rate(chip):
+    found = trials(chip, lambda kernel: True, 2)
+    assert len(found) > 0.9 * len(chip.rates)
+    for kernel, group in found.items():
+        assert {name for trial in group for name in trial.effort.counts} <= chip.rates[kernel].keys(), kernel
 
 
 @pytest.mark.slow
