@@ -88,8 +88,7 @@ def to_pcm(samples: Array) -> Array:
 
 
 def _open(path: Path) -> av.container.InputContainer:
-    # An absolute path is never taken for a URL. Tags are not used, so their encoding does not matter.
-    return av.open(str(path.absolute()), metadata_errors="ignore")
+    return av.open(str(path.absolute()))  # An absolute path is never taken for a URL.
 
 
 def _full_scale(path: Path) -> float:

@@ -16,10 +16,11 @@ def sine(rate, seconds=1, channels=1):
     return np.repeat(wave[:, None], channels, axis=1).astype(np.float32)
 
 
-def encode(path, codec, rate, seconds=1, layout="stereo"):
+def encode(path, codec, rate, seconds=1, layout="stereo", **tags):
     with av.open(str(path), "w") as container:
+        container.metadata.update(tags)
         stream = container.add_stream(codec, rate=rate, layout=layout)
-        frame = av.AudioFrame.from_ndarray(sine(rate, seconds, stream.channels).reshape(1, -1), "flt", layout)
+        frame = av.AudioFrame.from_ndarray(sine(rate, seconds, stream.layout.nb_channels).reshape(1, -1), "flt", layout)
         frame.rate = rate
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
@@ -86,6 +87,15 @@ def test_the_name_does_not_matter(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     shutil.move(encode(tmp_path / "a.mp3", "mp3", 44100), name)
     assert_is_the_sine(read_audio((tmp_path / name).relative_to(tmp_path)))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.mp3", "mp3"), ("a.m4a", "aac")])
+def test_tags_need_not_be_utf_8(tmp_path, name, codec):
+    path = encode(tmp_path / name, codec, 16000, title="Zoe's memo")
+    data = path.read_bytes()
+    assert b"Zoe's" in data
+    path.write_bytes(data.replace(b"Zoe's", "Zoë's".encode("latin-1")))
+    assert_is_the_sine(read_audio(path))
 
 
 def test_joined_files_may_change_format(tmp_path):

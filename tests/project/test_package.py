@@ -168,3 +168,10 @@ def test_every_requirement_is_pinned_within_its_bounds():
     pins = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.txt").read_text(), re.MULTILINE))
     for requirement in map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]):
         assert requirement.specifier.contains(pins[canonicalize_name(requirement.name)], prereleases=True)
+
+
+def test_pip_installs_no_major_release_that_the_tests_have_not_run_on():
+    for requirement in map(Requirement, PROJECT["dependencies"] + SMALL["dependencies"]):
+        if not requirement.marker or requirement.marker.evaluate():
+            following = Version(metadata.version(requirement.name)).major + 1
+            assert not requirement.specifier.contains(str(following)), requirement
