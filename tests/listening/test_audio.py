@@ -20,7 +20,8 @@ def encode(path, codec, rate, seconds=1, layout="stereo", **tags):
     with av.open(str(path), "w") as container:
         container.metadata.update(tags)
         stream = container.add_stream(codec, rate=rate, layout=layout)
-        frame = av.AudioFrame.from_ndarray(sine(rate, seconds, stream.layout.nb_channels).reshape(1, -1), "flt", layout)
+        samples = sine(rate, seconds, av.AudioLayout(layout).nb_channels)
+        frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
         frame.rate = rate
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
