@@ -24,8 +24,8 @@ temporal-xor: setup ## Train an Elman network and an MLP on temporal XOR (SEEDS=
 librispeech-cnn: setup ## Identify ten speakers (LIBRISPEECH=DIR names a copy that holds dev-clean; SEEDS=3)
 	$(PY) -m pipelines.librispeech_cnn $(if $(value LIBRISPEECH),--librispeech "$$LIBRISPEECH") $(SEEDS_OPTION)
 
-sketch: setup ## Compile arduino/speaker, against the ESP32 core or else the stand-in
-	$(PY) -m tools.arduino arduino/speaker
+sketch: setup ## Compile arduino/speaker or SKETCH=DIR, against the ESP32 core or else the stand-in
+	$(PY) -m tools.arduino $(if $(value SKETCH),"$$SKETCH",arduino/speaker)
 
 sketches: setup ## Export the sketches in arduino/ again, after a change to the firmware or a kernel
 	$(PY) -m tools.arduino.sketches

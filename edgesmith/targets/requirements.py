@@ -12,8 +12,8 @@ from edgesmith.chips import CHIPS, Chip
 from edgesmith.targets import emulator, tflm
 from edgesmith.targets.emulator.toolchain import (
     INSTALL_ARDUINO_CLI,
-    INSTALL_CORE,
     find_arduino_cli,
+    install_core,
     installed_cores,
 )
 from edgesmith.targets.ports import usb_ports
@@ -77,7 +77,7 @@ def _arduino_cli() -> str:
 
 def _core() -> str:
     if not (cores := installed_cores()):
-        raise UserError(f"Run {INSTALL_CORE}.")
+        raise UserError(f"Run {install_core()}.")
     return f"{cores[-1].name}, in {cores[-1].parent}"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgesmith.base import progress
 from edgesmith.base.errors import UserError
-from edgesmith.targets.emulator.toolchain import INSTALL_ARDUINO_CLI, INSTALL_CORE, find_arduino_cli, installed_cores
+from edgesmith.targets.emulator.toolchain import INSTALL_ARDUINO_CLI, find_arduino_cli, install_core, installed_cores
 from edgesmith.targets.ports import describe_ports
 
 _LINES_SHOWN = 30
@@ -23,9 +23,10 @@ def sketch_folder(path: Path) -> Path:
 
 
 def find_uploader() -> str:
-    program = find_arduino_cli() if installed_cores() else shutil.which("arduino-cli")  # The kit's comes with no core.
-    if not program:
-        raise UserError(f"arduino-cli is not installed. Run {INSTALL_ARDUINO_CLI}, then {INSTALL_CORE}.")
+    if not (program := find_arduino_cli()):
+        raise UserError(f"arduino-cli is not installed. Run {INSTALL_ARDUINO_CLI}, then {install_core()}.")
+    if not (installed_cores() or shutil.which("arduino-cli")):  # The kit's comes with no core.
+        raise UserError(f"The ESP32 core is not installed. Run {install_core()}.")
     return program
 
 
@@ -33,7 +34,7 @@ def compile_and_upload(program: str, folder: Path, board: str, port: str) -> Non
     with progress.task(f"Compiling the sketch for {board}"):
         compiled = _run([program, "compile", f"--fqbn={board}", str(folder)])
     if compiled.returncode and "platform not installed" in compiled.stdout.lower():
-        raise UserError(f"arduino-cli has no core for {board}. For an ESP32, run {INSTALL_CORE}.")
+        raise UserError(f"arduino-cli has no core for {board}. For an ESP32, run {install_core()}.")
     if compiled.returncode:
         raise UserError(f"{folder} does not compile:\n{_ending(compiled.stdout)}")
     with progress.task(f"Uploading to {port}"):

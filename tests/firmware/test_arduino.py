@@ -110,6 +110,7 @@ def test_upload_explains_each_failure(with_standin, tmp_path, monkeypatch):
 def test_upload_without_arduino_cli_gives_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("ARDUINO_DIRECTORIES_DATA", str(tmp_path))
+    monkeypatch.setenv("EDGESMITH_TOOLCHAIN", str(tmp_path))
     with pytest.raises(UserError, match="brew install arduino-cli"):
         upload(own_sketch(tmp_path / "empty", ""), on=str(tmp_path / "port"))
 
@@ -131,6 +132,16 @@ def test_make_sketch_says_which_core_it_used_and_installs_nothing(toolchain, tmp
     monkeypatch.setenv("PATH", f"{home}{os.pathsep}{os.environ['PATH']}")
     make_sketch.build(sketch)
     assert f"core 3.3.11.\ncalled with compile --fqbn esp32:esp32:esp32 {sketch}" in capfd.readouterr().out
+    (sketch / "sketch.yaml").write_text("default_fqbn: esp32:esp32:esp32s3")
+    make_sketch.build(sketch)
+    assert "called with compile --fqbn esp32:esp32:esp32s3 " in capfd.readouterr().out
+
+
+def test_upload_names_the_kits_arduino_cli_when_it_lacks_a_core(toolchain, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("ARDUINO_DIRECTORIES_DATA", str(tmp_path))
+    with pytest.raises(UserError, match=r"core is not installed.*/bin/arduino-cli'? core install"):
+        upload(own_sketch(tmp_path / "empty", ""))
 
 
 def test_the_stand_in_drops_what_overflows_the_serial_buffer(toolchain, tmp_path):

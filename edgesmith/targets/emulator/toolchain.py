@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -22,7 +23,6 @@ INSTALL_ARDUINO_CLI = (
     "`brew install arduino-cli` on macOS or Linux, or `winget install ArduinoSA.CLI` on Windows "
     "(other ways: https://arduino.github.io/arduino-cli/latest/installation/)"
 )
-INSTALL_CORE = f"`arduino-cli core install esp32:esp32 --additional-urls {CORE_INDEX}`"
 
 _VARIABLE = "EDGESMITH_TOOLCHAIN"
 _CORE_TOOLS = ("esp-x32", "xtensa-esp32-elf-gcc")  # Where cores 3.x and 2.x keep the compiler.
@@ -64,6 +64,12 @@ def installed_cores() -> list[Path]:
 
 def find_arduino_cli() -> str | None:
     return shutil.which("arduino-cli") or shutil.which("arduino-cli", path=kit_folder() / "bin")
+
+
+def install_core() -> str:
+    """The command, which names the kit's arduino-cli if there is no other."""
+    program = "arduino-cli" if shutil.which("arduino-cli") else shlex.quote(find_arduino_cli() or "arduino-cli")
+    return f"`{program} core install esp32:esp32 --additional-urls {CORE_INDEX}`"
 
 
 def core_toolchains(names: Sequence[str], prefix: str) -> list[Toolchain]:
