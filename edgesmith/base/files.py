@@ -21,6 +21,7 @@ from edgesmith.base.errors import UserError
 
 MANIFEST = ".edgesmith.json"
 _ZIP_COMMENT = b"Written by edgesmith"
+_NEW = ".new"
 _UNFINISHED = " (unfinished)"  # After an owner's name: the files that it is about to move in.
 
 _FULL = "the disk is full. Free some space, or write to another disk"
@@ -93,8 +94,9 @@ def replacing_folder(
     """Yield an empty folder to fill. When the block ends without an error, its files replace `owner`'s in `path`.
 
     `owner` names the kind of output, such as "bundle"; everything else in `path` stays. A file named in `keep` is left
-    as it is once the user has edited it, even if its name has changed. Any other edited file is set aside as NAME.bak.
-    Messages call the folder `shown`.
+    as it is once the user has edited it, even if its name has changed; if the new one differs from the one that they
+    edited, it goes beside theirs as NAME.new. Any other edited file is set aside as NAME.bak. Messages call the folder
+    `shown`.
     """
     with writing(shown or path), _workspace(path, path) as workspace:
         staged = workspace / "new"
@@ -132,6 +134,11 @@ def all_or_nothing(path: Path) -> Iterator[None]:
                 with suppress(OSError):  # Only an empty folder goes.
                     (path / parent).rmdir()
             raise
+
+
+def outputs_in(folder: Path) -> set[Path]:
+    """The files that edgesmith wrote as the output `folder`, edited or not."""
+    return {folder / name for files in _read_manifest(folder).values() for name in files}
 
 
 def _written(path: Path) -> set[Path]:
@@ -195,6 +202,9 @@ def _install(staged: Path, folder: Path, owner: str, keep: Collection[str], show
     for name, former in itertools.product(set(keep) - old.keys(), old.keys() - new.keys()):
         if Path(former).with_stem(Path(name).stem) == Path(name):
             _follow_rename(folder, old, former, name)
+    outdated = [name for name in keep if name in old and name in new and _outdated(folder / name, old[name], new[name])]
+    for name in outdated:
+        new[name + _NEW] = _digest(shutil.copyfile(staged / name, staged / (name + _NEW)))
     others = {name for files in manifest.values() for name in files}
     present = {name: _digest(folder / name) for name in old | new if os.path.lexists(folder / name)}
     outgoing = [name for name in present if present[name] != new.get(name) and (name in new or name not in others)]
@@ -226,9 +236,20 @@ def _install(staged: Path, folder: Path, owner: str, keep: Collection[str], show
             with suppress(OSError):  # Only an empty folder goes.
                 (folder / parent).rmdir()
     for name in kept:
-        progress.note(f"Kept your edits to {shown / name}.")
+        if name in outdated:
+            progress.warn(
+                f"Kept your edits to {shown / name}, but it was written for another model or other options, and may "
+                f"not suit these. Compare it with {name}{_NEW}, and then delete that."
+            )
+        else:
+            progress.note(f"Kept your edits to {shown / name}.")
     for name, backup in backups.items():
         progress.warn(f"{shown / name} had been edited. Your version is now {backup.name}.")
+
+
+def _outdated(file: Path, old: str, new: str) -> bool:
+    """Whether the user edited a version before the `new` one, and has not yet dealt with that."""
+    return _digest(file) not in ("", old, new) and (old != new or _digest(file.with_name(file.name + _NEW)) == new)
 
 
 def _follow_rename(folder: Path, old: dict[str, str], former: str, name: str) -> None:

@@ -13,6 +13,7 @@ from edgesmith.base import files, progress
 from edgesmith.base.errors import UserError
 from edgesmith.bundle import FLOAT32, INT8, KERAS, REPORT, Bundle
 from edgesmith.compiler.compile import compile_graph, trades
+from edgesmith.compiler.emit.ctext import identifier
 from edgesmith.firmware.fit import demands
 from edgesmith.graph.reader import read_tflite
 from edgesmith.report import sections
@@ -53,7 +54,7 @@ def finish_bundle(
 ) -> Finished:
     with progress.task("Writing the bundle and its report"):
         graph = replace(read_tflite(int8), state=bundle.state)
-        next_command = Command(["edgesmith", "export", folder, "-o", "sketch"])
+        next_command = Command(["edgesmith", "export", folder, "-o", f"{identifier(folder.absolute().name)}_sketch"])
         try:
             program = compile_graph(graph)
         except UserError as error:

@@ -49,6 +49,28 @@ def test_exporting_again_keeps_the_makers_edits_and_renews_the_model(tmp_path):
     assert result.engine == "tflm"
 
 
+def test_an_edited_sketch_for_another_kind_of_model_gets_the_new_one_beside_it(model, tmp_path, capsys):
+    sketch, fresh = tmp_path / "door", tmp_path / "fresh/door"
+    export(model, sketch)
+    edit(sketch / "door.ino", "void setup()", "// Mine.\nvoid setup()")
+    export(model, sketch)
+    assert not list(sketch.glob("*.new")) and "Warning" not in capsys.readouterr().err
+
+    for folder in (sketch, fresh):
+        export(audio_bundle(tmp_path / "voices"), folder)
+    assert "// Mine." in (sketch / "door.ino").read_text()
+    assert (sketch / "door.ino.new").read_text() == (fresh / "door.ino").read_text()
+    assert "Compare it with door.ino.new" in capsys.readouterr().err
+
+
+def test_exporting_again_says_that_the_chip_has_changed(model, tmp_path, capsys):
+    for _ in range(2):
+        export(model, tmp_path / "s", chip="esp32s3")
+    assert not capsys.readouterr().err
+    export(model, tmp_path / "s")
+    assert "again with --chip esp32s3" in capsys.readouterr().err
+
+
 def test_an_engine_that_the_makers_settings_override_gets_a_warning(model, tmp_path, capsys):
     export(model, tmp_path / "s")
     assert export(model, tmp_path / "s", engine="tflm").engine == "tflm"

@@ -64,9 +64,12 @@ def test_a_kept_file_follows_ours_until_it_is_edited(tmp_path):
     write(tmp_path, {"settings.h": "2"}, keep=["settings.h"])
     assert texts(tmp_path) == {"settings.h": "2"}
     (tmp_path / "settings.h").write_text("mine")
-    for version in "233":
+    for version, beside in [("2", {}), ("3", {"settings.h.new": "3"}), ("3", {"settings.h.new": "3"})]:
         write(tmp_path, {"settings.h": version}, keep=["settings.h"])
-        assert texts(tmp_path) == {"settings.h": "mine"}
+        assert texts(tmp_path) == {"settings.h": "mine", **beside}
+    (tmp_path / "settings.h.new").unlink()
+    write(tmp_path, {"settings.h": "3"}, keep=["settings.h"])
+    assert texts(tmp_path) == {"settings.h": "mine"}
 
 
 def test_other_edits_are_set_aside(tmp_path, capsys):
@@ -156,7 +159,8 @@ def test_the_next_run_recovers_from_a_kill_at_any_move(tmp_path, monkeypatch):
     assert len(killed) > 50
     for folder in killed:
         write(folder, {"a": "4", "edited": "4", "kept": "4"}, keep=["kept"])
-        assert texts(folder) == {"a": "4", "edited": "4", "edited.bak": "mine", "kept": "mine", "notes": "mine"}
+        mine = dict.fromkeys(["edited.bak", "kept", "notes"], "mine")
+        assert texts(folder) == mine | dict.fromkeys(["a", "edited", "kept.new"], "4")
 
 
 @pytest.mark.parametrize("exists", [False, True])

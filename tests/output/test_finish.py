@@ -42,7 +42,9 @@ def test_the_bundle_the_report_and_the_terminal_agree(tmp_path):
         assert text in printed
         assert text in page
     assert "Memory plan" in page
-    assert shlex.split(printed.splitlines()[-1]) == ["Next:", "edgesmith", "export", str(folder), "-o", "sketch"]
+    *words, sketch = shlex.split(printed.splitlines()[-1])
+    assert words == ["Next:", "edgesmith", "export", str(folder), "-o"]
+    assert sketch == "Zoe_s_HOME_" + "long_" * 20 + "sketch"
 
 
 @pytest.mark.parametrize(

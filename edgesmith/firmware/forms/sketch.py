@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edgesmith.base import progress
 from edgesmith.base.errors import UserError
-from edgesmith.base.files import replace_folder
+from edgesmith.base.files import outputs_in, replace_folder
 from edgesmith.firmware import boards, fit, settings
 from edgesmith.firmware.engines import TITLES, Engine
 from edgesmith.firmware.fingerprint import fingerprint
@@ -27,13 +27,14 @@ def write_sketch(firmware: Firmware, engine: Engine, path: Path) -> list[str]:
     files = harness_files(firmware, lineup, stem, pinned=True) | under("src", model_files(firmware, lineup))
     if all(each.arena_bytes <= firmware.hardware.chip.arena_bytes for each in lineup.engines):
         files["src/es_internal_arena.h"] = firmware.render("internal_arena.h")
+    earlier = boards.board_of_sketch(path) if path / boards.PROJECT_FILE in outputs_in(path) else None
     replace_folder(path, "sketch", files, makers_files(stem))
     if not _SKETCH_NAME.fullmatch(stem):
         progress.warn(
             f"The Arduino IDE may ask you to rename {stem!r}. A sketch's name takes up to 63 unaccented letters, "
             "digits, underscores, dots and dashes."
         )
-    _check_board(firmware, path)
+    _check_board(firmware, path, earlier)
     return sorted(files)
 
 
@@ -87,9 +88,14 @@ def harness_files(firmware: Firmware, lineup: Lineup, stem: str, *, pinned: bool
     }
 
 
-def _check_board(firmware: Firmware, path: Path) -> None:
-    """An edited sketch.yaml is kept, and may name the board of an earlier export."""
+def _check_board(firmware: Firmware, path: Path, earlier: str | None) -> None:
+    """An edited sketch.yaml is kept, and may name the board of an earlier export. Any other follows the options."""
     wanted, named = boards.board_for(firmware.hardware), boards.board_of_sketch(path) or ""
     chip = boards.chip_of(named)
     if chip and (chip != firmware.hardware.chip or (firmware.hardware.psram and "PSRAM=" not in named)):
         progress.warn(f"Your {boards.PROJECT_FILE} still names the board {named}. Set default_fqbn to {wanted}.")
+    elif (former := boards.chip_of(earlier or "")) and chip and former != chip:
+        progress.warn(
+            f"{path} was for an {former.title}, and is now for an {chip.title}, whose pins differ. To go back, export "
+            f"again with --chip {former.name}."
+        )
