@@ -8,6 +8,7 @@ from pathlib import Path
 
 from edgesmith.base import progress
 from edgesmith.base.errors import UserError
+from edgesmith.base.files import outputs_in
 from edgesmith.data.audio import SUFFIXES
 from edgesmith.data.names import label_key, spellings
 
@@ -26,6 +27,8 @@ class AudioFile:
 
 def class_files(root: Path, *, skip: Collection[Path] = ()) -> list[AudioFile]:
     """The recordings in each folder of `root` but those in `skip`. A folder named "unknown" is background audio."""
+    if root.is_file():
+        raise UserError(f"{root} is one file, and training takes a folder. {_LAYOUT}")
     folders = class_folders(root, skip, SUFFIXES, "recordings", _LAYOUT)
     labelled = zip(folders, class_labels(folders), strict=True)
     return [file for folder, label in labelled for file in audio_files(folder, label)]
@@ -86,10 +89,20 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterable[Path]:
 
 
 def entries(folder: Path) -> list[Path]:
-    """In order of name, without hidden files and what macOS adds to archives."""
+    """In order of name, without hidden files, what macOS adds to archives, and edgesmith's bundles and exports."""
     try:
         names = [path.name for path in folder.iterdir()]
     except OSError as error:
         fix = "Check its permissions" if isinstance(error, PermissionError) else "Give a folder of recordings"
         raise UserError(f"Cannot read the folder {folder}: {error.strerror}. {fix}.") from error
-    return [folder / name for name in sorted(names) if not name.startswith(".") and name != "__MACOSX"]
+    paths = [folder / name for name in sorted(names) if not name.startswith(".") and name != "__MACOSX"]
+    written = outputs_in(folder)
+    return [path for path in paths if not _is_output(path, written)]
+
+
+def _is_output(path: Path, written: set[Path]) -> bool:
+    """A file that edgesmith wrote, or a folder of nothing else."""
+    if not path.is_dir():
+        return path in written
+    written = {file for file in written | outputs_in(path) if path in file.parents}
+    return bool(written) and all(file in written or file.is_dir() for file in path.rglob("[!.]*"))

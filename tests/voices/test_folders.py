@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from edgesmith.base.files import replace_folder
 from edgesmith.data.folders import class_files
 from edgesmith.training.audio.recipes import COMPACT
 from edgesmith.training.audio.speech import mostly_short, read_speech
@@ -35,6 +36,25 @@ def test_files_as_people_have_them(tmp_path, capsys):
         ("Zoé B", "day 1", "a.WAV"),
     ]
     assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("output", [".", "sketch", "ada/sketch"])
+def test_what_edgesmith_wrote_among_the_recordings_is_no_data(voices, output, capsys):
+    before = class_files(voices)
+    replace_folder(voices / output, "sketch", {"a.ino": "", "src/deep/model.c": ""})
+    assert class_files(voices) == before
+    assert not capsys.readouterr().err
+
+
+def test_recordings_beside_an_output_are_still_data(voices):
+    before = class_files(voices)
+    replace_folder(voices, "sketch", {"ada/model.c": ""})
+    replace_folder(voices / "bob", "bundle", {"model.tflite": ""})
+    assert class_files(voices) == before
+
+
+def test_one_recording_is_refused_with_the_layout(voices, tmp_path):
+    assert "Give each class a folder" in refusal("train", voices / "ada/1.wav", "-o", tmp_path / "out")
 
 
 def test_what_is_left_out_is_named(tmp_path, capsys):
