@@ -75,9 +75,12 @@ class ClassAnswers(Answers):
         return measures
 
     def against_commonest(self) -> str:
+        label = self.labels[int(np.bincount(self.true[self.known]).argmax())]
+        return f"Always answering {label!r} would be right {self.constant_merit():.1f}% of the time."
+
+    def constant_merit(self) -> float:
         counts = np.bincount(self.true[self.known])
-        label, share = self.labels[int(counts.argmax())], counts.max() / counts.sum()
-        return f"Always answering {label!r} would be right {share:.1%} of the time."
+        return float(100 * counts.max() / counts.sum())
 
     def merit(self) -> float:
         """The percentage of the known classes' examples whose likeliest class is the right one."""

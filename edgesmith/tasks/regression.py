@@ -34,9 +34,11 @@ class ValueAnswers(Answers):
         return {MEAN_ERROR: -self.merit(), RMS_ERROR: float(np.sqrt(np.mean((self.values - self.true) ** 2)))}
 
     def against_commonest(self) -> str:
-        middle = np.median(self.true)
-        error = np.abs(self.true - middle).mean()
+        middle, error = np.median(self.true), -self.constant_merit()
         return f"Always answering {middle:.4g} would give a mean absolute error of {error:.3g}."
+
+    def constant_merit(self) -> float:
+        return -float(np.abs(self.true - np.median(self.true)).mean())
 
     def merit(self) -> float:
         return -float(np.abs(self.values - self.true).mean())

@@ -1,5 +1,6 @@
 """What every task tells the rest of the program."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -29,3 +30,7 @@ class Answers(ABC):
     @abstractmethod
     def merit(self) -> float:
         """One figure to choose a model by. Higher is better."""
+
+    def constant_merit(self) -> float:
+        """The merit of always giving the same answer, where the task has such a thing."""
+        return -math.inf

@@ -205,3 +205,12 @@ def test_features_are_what_scipy_computes():
         np.log2(power),
     ]
     np.testing.assert_allclose(found, np.concatenate(parts, axis=2).reshape(4, -1), atol=3e-3)
+
+
+@pytest.mark.slow
+def test_a_model_that_has_learnt_nothing_gets_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setattr("edgesmith.training.windows.classifiers._STEPS", 100)
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(1000, 3)), columns=["a", "b", "c"])
+    noise.assign(label=["rare", *["usual"] * 9] * 100).to_csv(tmp_path / "noise.csv", index=False)
+    (warning,) = train(tmp_path / "noise.csv", tmp_path / "b", window=1).findings.warnings
+    assert "no better than always giving the same answer" in warning

@@ -79,9 +79,15 @@ class WindowLearner(Learner[Stretch]):
             yield f"Chose {self.name}, by {self.merit_name} on the validation data: {merits}."
 
     def warnings(self, outcome: Outcome[Stretch]) -> Iterator[str]:
+        answers = outcome.answers["int8"]
+        if answers.merit() <= answers.constant_merit() < 100:
+            yield (
+                "The model is no better than always giving the same answer. Check the columns' roles above: --target "
+                "names the one to learn, and --columns those to learn from."
+            )
         apart = sum((part.stop - part.start) // part.rows if part.rows else 1 for part in outcome.split.test)
         if apart < _FEW:
-            yield f"Only {apart} separate {self.unit} were scored, so the figures are rough. Record more."
+            yield f"Only {apart} of the scored {self.unit} do not overlap, so the figures are rough. Record more."
 
     def _prepare(self, parts: Sequence[Stretch], seed: int, trial: Network | None) -> tuple[Windows, Drawer, Sensors]:
         """A trial's features are kept, so that its weights are a good start."""
