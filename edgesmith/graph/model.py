@@ -58,7 +58,7 @@ class Tensor:
     def with_channels(self, channels: Array, data: Array) -> "Tensor":
         """A new constant of this type, whose `data` is for only these of its channels."""
         picked = channels if len(self.scales) > 1 else range(len(self.scales))
-        scales, zero_points = (tuple(grid[at] for at in picked) for grid in (self.scales, self.zero_points))
+        scales, zero_points = tuple(self.scales[at] for at in picked), tuple(self.zero_points[at] for at in picked)
         return replace(self, index=-1, shape=data.shape, data=data, scales=scales, zero_points=zero_points)
 
     def quantize(self, values: Array) -> Array:
