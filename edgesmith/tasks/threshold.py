@@ -8,8 +8,8 @@ _MISSED_WINDOWS = 0.03  # The listener combines windows, which wins nearly all o
 _MOST_MISSED_WINDOWS = 0.1
 _MISSED_SHORT_SOUNDS = 0.01
 _SHORT_SOUND_MARGIN = 0.6
-_LEAST_FOR_SHORT_SOUNDS = 0.3
-_LEAST = 0.5  # A name must be likelier than all else together, or noise starts to get one.
+_LIKELIER_THAN_NOT = 0.5  # Than all else together.
+_LEAST = 0.3  # Under this, noise starts to get a name.
 _MOST = 0.98
 _FEW_STRANGERS = 0.02
 _TAIL_RANK, _TAIL_SPAN = 60, 5
@@ -21,16 +21,15 @@ def choose_threshold(own: Array, strangers: Array, *, short_sounds: bool) -> flo
     A short sound is judged on one window and gets no second chance, so its threshold is kept well under its scores.
     """
     if not len(own):
-        return _LEAST
+        return _LIKELIER_THAN_NOT
     if short_sounds:
         threshold = _SHORT_SOUND_MARGIN * float(np.quantile(own, _MISSED_SHORT_SOUNDS))
     else:
         # Among few windows even the lowest score is likely to be undercut, so stay under it by as much.
         threshold = float(np.quantile(own, _MISSED_WINDOWS)) * len(own) / (len(own) + 3)
-    if len(strangers):
-        balanced = equal_error(own, strangers)[1]
-        threshold = max(threshold, min(balanced, float(np.quantile(own, _MOST_MISSED_WINDOWS))))
-    return round(min(max(threshold, _LEAST_FOR_SHORT_SOUNDS if short_sounds else _LEAST), _MOST), 3)
+    wanted = max(equal_error(own, strangers)[1] if len(strangers) else 0, 0 if short_sounds else _LIKELIER_THAN_NOT)
+    threshold = max(threshold, min(wanted, float(np.quantile(own, _MOST_MISSED_WINDOWS))))
+    return round(min(max(threshold, _LEAST), _MOST), 3)
 
 
 def carry_threshold(threshold: float, before: Array, after: Array) -> float:
