@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.special import softmax
 from sklearn.metrics import roc_curve
 from threadpoolctl import threadpool_limits
 
@@ -41,6 +42,13 @@ def test_a_folded_network_computes_what_its_twin_does(name):
     twin.set_weights([weight + random.uniform(-0.1, 0.1, weight.shape) for weight in twin.get_weights()])
     inputs = random.normal(size=(8, *shape)).astype(np.float32)
     np.testing.assert_allclose(ARCHITECTURES[name].fold(twin)(inputs), twin(inputs), rtol=1e-3)
+
+
+def test_pieces_that_tile_a_window_add_up_to_its_log_odds():
+    inputs = np.random.default_rng(0).normal(size=(8, *FRONT_END.input_shape)).astype(np.float32)
+    twin = ARCHITECTURES["compact"].twin(FRONT_END.input_shape, 5, COMPACT.piece)
+    pieces = np.log(twin(inputs))[:, :: COMPACT.piece].mean(axis=1)
+    np.testing.assert_allclose(ARCHITECTURES["compact"].fold(twin)(inputs), softmax(pieces, axis=1), rtol=1e-3)
 
 
 @pytest.mark.slow
@@ -92,6 +100,11 @@ def test_the_threshold_keeps_known_voices():
     assert choose_threshold(own, nobody, short_sounds=True) < own.min()
     assert choose_threshold(own[:3], nobody, short_sounds=False) < own.min()
     assert 0 < choose_threshold(nobody, nobody, short_sounds=False) < 1
+
+
+@pytest.mark.parametrize(("lowest", "threshold"), [(0.48, 0.5), (0.35, 0.41), (0.05, 0.3)])
+def test_the_threshold_falls_under_a_half_only_for_voices_that_it_would_often_refuse(lowest, threshold):
+    assert choose_threshold(np.linspace(lowest, 0.95, 500), np.zeros(0), short_sounds=False) == threshold
 
 
 def test_a_carried_threshold_rises_only_when_strangers_scores_do():

@@ -78,6 +78,16 @@ def test_one_voice_against_a_background(tmp_path, monkeypatch):
     assert [record["label"] for record in heard] == [label, "unknown"]
 
 
+def test_a_threshold_that_refuses_known_voices_gets_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setitem(
+        recipes.RECIPES, "compact", replace(recipes.COMPACT, step_range=(100, 100), least_threshold=0.98)
+    )
+    for label, pitch in [("ada", 210), ("bob", 120)]:
+        write(tmp_path / "data" / label / "1.wav", hum(pitch, 30))
+    printed = edgesmith("train", tmp_path / "data", "-o", tmp_path / "b")[1]
+    assert "The threshold turned away" in " ".join(printed.split())
+
+
 def test_the_pipeline(librispeech, tflm, tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(recipes.RECIPES, "mfcc-cnn", replace(recipes.MFCC_CNN, step_range=(400, 400)))
     librispeech_cnn.main(librispeech, model=["mfcc-cnn"], split=["utterance"], output=tmp_path, jobs=1)

@@ -33,6 +33,7 @@ _WINDOWS_AT_ONCE = 512
 _SHORT_PAUSE_FRAMES = 12  # A short sound is answered this long after it ends.
 _FEW_WINDOWS = 40
 _WEAK_CLASS = 0.8
+_MANY_REFUSED = 0.25
 
 
 class AudioLearner(Learner[Speech]):
@@ -47,8 +48,8 @@ class AudioLearner(Learner[Speech]):
         from edgesmith.training.fitting import compiled, fit, one_hot, seed_everything
 
         recipe, short = self.recipe, mostly_short(parts)
-        if short:  # A word is too short to show that it is no blend or burst, so these would turn good clips away.
-            recipe = replace(recipe, augmentation=replace(recipe.augmentation, blends=0, bursts=0))
+        if short:  # A word is too short to show that it is no blend or burst, and its pieces do not name it.
+            recipe = replace(recipe, piece=None, augmentation=replace(recipe.augmentation, blends=0, bursts=0))
         if trial:
             source, task = _source(trial), trial.task
         else:
@@ -59,7 +60,7 @@ class AudioLearner(Learner[Speech]):
 
         seed_everything(seed)
         architecture = ARCHITECTURES[recipe.name]
-        twin = architecture.twin(source.input_shape, len(task.labels))
+        twin = architecture.twin(source.input_shape, len(task.labels), recipe.piece)
         if trial:
             twin.set_weights(trial.twin.get_weights())
         stream = Batches(parts, classes, source.front_end, recipe.augmentation, seed + bool(trial))
@@ -132,6 +133,12 @@ class AudioLearner(Learner[Speech]):
         }
         if weak := [f"{label} ({share:.0%})" for label, share in shares.items() if share < _WEAK_CLASS]:
             yield f"These classes are often mistaken: {listing(weak)}. Record more of them, in more sittings."
+        refused = np.sum(answers.score[answers.right] < (answers.threshold or 0)) / max(answers.right.sum(), 1)
+        if refused > _MANY_REFUSED:
+            yield (
+                f"The threshold turned away {refused:.0%} of the windows whose likeliest class was right. Record more "
+                "sittings, or lower `threshold` in bundle.json, which also names more strangers."
+            )
 
 
 def window_inputs(trained: Trained, parts: Sequence[Speech], graph: Graph) -> Iterator[Array]:

@@ -62,13 +62,13 @@ class _Banded(keras.layers.Layer):  # type: ignore[misc]
         return scale, self.beta - mean * scale
 
 
-def _mfcc_cnn_twin(input_shape: tuple[int, ...], labels: int) -> keras.Model:
+def _mfcc_cnn_twin(input_shape: tuple[int, ...], labels: int, piece: int | None = None) -> keras.Model:
     """A window starts anywhere, so all frames share their dense weights. That leaves dropout nothing to prevent."""
     inputs = keras.Input(input_shape)
     x = ops.swapaxes(inputs[..., 0], 1, 2)
     for _ in range(2):
         x = _Banded(input_shape[0])(x)
-    x = layers.BatchNormalization(momentum=MOMENTUM)(ops.mean(x, axis=1))
+    x = layers.BatchNormalization(momentum=MOMENTUM)(_means(x, piece))
     return keras.Model(inputs, layers.Dense(labels + 1, activation="softmax")(x))
 
 
@@ -96,14 +96,20 @@ def compact(input_shape: tuple[int, ...], labels: int) -> keras.Model:
     return keras.Sequential([keras.Input(input_shape, name="mel"), *convolutions, *head], name="compact")
 
 
-def _compact_twin(input_shape: tuple[int, ...], labels: int) -> keras.Model:
+def _compact_twin(input_shape: tuple[int, ...], labels: int, piece: int | None = None) -> keras.Model:
     """Written as matrix products, which a CPU trains twice as fast as convolutions."""
     x = inputs = keras.Input(input_shape)
     for channels, frames, stride in _COMPACT_LAYERS:
         x = taps(x, frames, stride=stride)
         x = layers.ReLU()(layers.BatchNormalization(momentum=MOMENTUM)(layers.Dense(channels, use_bias=False)(x)))
-    x = layers.GlobalAveragePooling2D()(x)
-    return keras.Model(inputs, layers.Dense(labels + 1, activation="softmax")(x))
+    return keras.Model(inputs, layers.Dense(labels + 1, activation="softmax")(_means(x[:, :, 0], piece)))
+
+
+def _means(x: Any, piece: int | None) -> Any:
+    """Of (windows, steps, channels): one for each window, or one for every `piece` adjacent steps of it."""
+    if not piece:
+        return ops.mean(x, axis=1)
+    return ops.mean(ops.reshape(taps(x, piece), (-1, x.shape[1] - piece + 1, piece, x.shape[2])), axis=2)
 
 
 def _fold_compact(twin: keras.Model) -> keras.Model:
@@ -131,14 +137,15 @@ def taps(x: Any, count: int, gap: int = 1, stride: int = 1) -> Any:
 
 
 def loss(true: Any, scores: Any, smoothing: float, naming: float) -> Any:
-    """Cross-entropy, and `naming` times that among the known classes alone."""
-    known = scores[:, :-1] + 1e-20
-    among_known = -ops.sum(true[:, :-1] * ops.log(known / ops.sum(known, axis=-1, keepdims=True)), axis=-1)
+    """Cross-entropy, and `naming` times that among the known classes alone. A window's pieces share its class."""
+    true = ops.broadcast_to(true[:, None], ops.shape(scores)) if len(scores.shape) > 2 else true
+    known = scores[..., :-1] + 1e-20
+    among_known = -ops.sum(true[..., :-1] * ops.log(known / ops.sum(known, axis=-1, keepdims=True)), axis=-1)
     return keras.losses.categorical_crossentropy(true, scores, label_smoothing=smoothing) + naming * among_known
 
 
 class Architecture(NamedTuple):
-    twin: Callable[[tuple[int, ...], int], keras.Model]
+    twin: Callable[[tuple[int, ...], int, int | None], keras.Model]
     fold: Callable[[keras.Model], keras.Model]  # To the network that computes what a trained twin does.
 
 

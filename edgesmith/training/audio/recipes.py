@@ -21,6 +21,9 @@ class Recipe:
     label_smoothing: float  # Also keeps scores off the ends of an int8 softmax, where a threshold cannot part them.
     mean_share: float = 0
     least_threshold: float = 0  # For a network that is surer of itself than most.
+    # Steps that must name the voice alone. A network that is taught only whole windows can lean on a few sounds in
+    # each, and is then as sure of any stranger who shares those.
+    piece: int | None = None
     naming: float = 0  # Extra weight on telling the known classes apart, against telling them from unknown.
 
     def front_end(self) -> FrontEnd:
@@ -54,7 +57,7 @@ COMPACT = Recipe(
         noise_alone=0.06,
         far_voices=0.04,
         bursts=0.015,
-        blends=0.25,
+        blends=0.2,
         strangers=0.15,
         background=0.2,
         narrow=0.03,
@@ -63,7 +66,8 @@ COMPACT = Recipe(
     step_range=(3000, 30_000),
     learning_rate=6e-3,
     weight_decay=0.05,
-    label_smoothing=0.1,
+    label_smoothing=0.05,
+    piece=2,
 )
 MFCC_CNN = Recipe(
     "mfcc-cnn",
