@@ -71,6 +71,6 @@ $(INSTALLED): requirements.txt pyproject.toml
 	@test -x $(PY) || "$(PYTHON)" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \
 	  { echo 'edgesmith needs Python 3.11 to 3.13. Name one, as in: make setup PYTHON=python3.11' >&2; exit 1; }
 	@$(PY) -m pip --version >/dev/null 2>&1 || "$(PYTHON)" -m venv .venv
-	@echo 'Installing into .venv. The first time, that takes a few minutes and about 3 GB.' >&2
+	@echo 'Installing into .venv. The first time, that takes a few minutes and about 4 GB.' >&2
 	$(PY) -m pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable .
 	@touch $@

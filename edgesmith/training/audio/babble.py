@@ -1,7 +1,7 @@
 """Babble: the mel energies of speech in no language, by voices of nobody, to learn `unknown` from.
 
 A small recurrent network draws it a frame at a time: first one of some hundreds of kinds of sound, and then the
-spectrum. `python -m tools.babble` trains the network; docs/voices.md says on what.
+spectrum. `python -m tools.babble` trains the network; docs/listening.md says on what.
 """
 
 from collections.abc import Mapping
