@@ -45,9 +45,9 @@ class SequenceLearner(Learner[SequencePart]):
     def fit(self, parts: Sequence[SequencePart], seed: int, trial: Network | None = None) -> Network:
         from edgesmith.training.sequences.networks import stepwise, train_classifier
 
-        normalisation = Normalisation.fit([part.frames for part in parts])
+        normalisation = _normalisation(trial) if trial else Normalisation.fit([part.frames for part in parts])
         sequences = [normalisation.apply(part.frames) for part in parts]
-        model, history = train_classifier(self.name, sequences, self._classes(parts), seed)
+        model, history = train_classifier(self.name, sequences, self._classes(parts), seed, trial and trial.model)
         one_step, examples = stepwise(model, sequences)
         source = Sequences(normalisation=normalisation, columns=self.columns)
         return Network(model, source, Classification(labels=self.labels), examples, history, deployed=one_step)
@@ -70,6 +70,9 @@ class SequenceLearner(Learner[SequencePart]):
 
 
 def normalised(trained: Trained, parts: Sequence[SequencePart]) -> list[Array]:
-    source = trained.bundle.source
-    assert isinstance(source, Sequences)
-    return [source.normalisation.apply(part.frames) for part in parts]
+    return [_normalisation(trained.network).apply(part.frames) for part in parts]
+
+
+def _normalisation(network: Network) -> Normalisation:
+    assert isinstance(network.source, Sequences)
+    return network.source.normalisation

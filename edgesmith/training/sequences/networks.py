@@ -19,6 +19,7 @@ _SCORE_PENALTY = 0.005
 
 _SHORT = 32  # Longer sequences give more frames a step and steeper gradients: they get fewer and smaller steps.
 _LEAST_PASSES = 10
+_FURTHER = 0.3  # Of the steps and the learning rate, to go on from a trial.
 
 
 def build(name: str, channels: int, units: int, outputs: int, activation: str | None = None) -> keras.Model:
@@ -32,22 +33,25 @@ def build(name: str, channels: int, units: int, outputs: int, activation: str | 
 
 
 def train_classifier(
-    name: str, sequences: Sequence[Floats], classes: Classes, seed: int
+    name: str, sequences: Sequence[Floats], classes: Classes, seed: int, trial: keras.Model | None = None
 ) -> tuple[keras.Model, History]:
-    """`sequences` are normalised, and `classes` has every number from 0 to its largest."""
+    """`sequences` are normalised, and `classes` has every number from 0 to its largest. It goes on from `trial`."""
     seed_everything(seed)
     count, channels, length = int(classes.max()) + 1, sequences[0].shape[1], padded_length(sequences)
     model = build(name, channels, min(max(count, 16), 64), count)
+    further = _FURTHER if trial else 1
+    if trial:
+        model.set_weights(trial.get_weights())
     frames, shares = keras.Input((length, channels)), keras.Input((length,))
     pace = min(max(_SHORT / length, 1 / 4), 1)
-    noisy = noisy_batches(sequences, classes, seed)
+    noisy = noisy_batches(sequences, classes, seed + bool(trial))
     batches: Iterator[Any] = (((values, share), one_hot(drawn, count)) for values, share, drawn in noisy)
     history = fit(
         keras.Model((frames, shares), MeanScore()(model(frames), shares)),
         batches,
-        steps=max(round(_STEPS * pace**1.5), _LEAST_PASSES * len(sequences) // BATCH),
+        steps=round(further * max(round(_STEPS * pace**1.5), _LEAST_PASSES * len(sequences) // BATCH)),
         loss=keras.losses.CategoricalCrossentropy(from_logits=True),
-        learning_rate=_LEARNING_RATE * pace,
+        learning_rate=_LEARNING_RATE * pace * further,
         weight_decay=0,
         global_clipnorm=1,
     )
