@@ -45,7 +45,7 @@ class SequenceLearner(Learner[SequencePart]):
     def fit(self, parts: Sequence[SequencePart], seed: int, trial: Network | None = None) -> Network:
         from edgesmith.training.sequences.networks import stepwise, train_classifier
 
-        normalisation = _normalisation(trial) if trial else Normalisation.fit([part.frames for part in parts])
+        normalisation = Normalisation.fit([part.frames for part in parts])
         sequences = [normalisation.apply(part.frames) for part in parts]
         model, history = train_classifier(self.name, sequences, self._classes(parts), seed, trial and trial.model)
         one_step, examples = stepwise(model, sequences)
@@ -70,9 +70,6 @@ class SequenceLearner(Learner[SequencePart]):
 
 
 def normalised(trained: Trained, parts: Sequence[SequencePart]) -> list[Array]:
-    return [_normalisation(trained.network).apply(part.frames) for part in parts]
-
-
-def _normalisation(network: Network) -> Normalisation:
-    assert isinstance(network.source, Sequences)
-    return network.source.normalisation
+    source = trained.bundle.source
+    assert isinstance(source, Sequences)
+    return [source.normalisation.apply(part.frames) for part in parts]
