@@ -20,6 +20,7 @@ _SECTIONS: dict[str, Callable[[Outcome[Any]], Iterator[Section]]] = {
     "sequences": sequences.sections,
     "windows": windows.sections,
 }
+_FEW_SCORED = 30
 
 
 def finish_training(folder: Path, outcome: Outcome[Any]) -> Finished:
@@ -32,7 +33,7 @@ def finish_training(folder: Path, outcome: Outcome[Any]) -> Finished:
         history=outcome.scored.network.history,
         layer_errors=layer_errors(saved.converted, saved.network.examples),
         notes=list(learner.notes(outcome)),
-        warnings=[*_copies(outcome), *learner.warnings(outcome)],
+        warnings=[*_doubts(outcome), *learner.warnings(outcome)],
     )
     metrics = {
         f"{measure.name}_{format}": float(f"{value:.6g}")
@@ -59,6 +60,8 @@ def _method(outcome: Outcome[Any]) -> str:
     return f"{scored} The scores are a trial model's, which never saw them. The saved model learnt from everything."
 
 
-def _copies(outcome: Outcome[Any]) -> Iterator[str]:
+def _doubts(outcome: Outcome[Any]) -> Iterator[str]:
     if copies := dict.fromkeys(part.path for part in outcome.split.copies()):
         yield f"The scores are too high, because copies of these were trained on: {listing(copies, 3)}."
+    if (count := outcome.learner.count_apart(outcome.split.test)) < _FEW_SCORED:
+        yield f"The figures are rough, since they rest on only {count} separate {outcome.learner.unit}. Record more."

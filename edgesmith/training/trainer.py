@@ -62,6 +62,10 @@ class Learner(ABC, Generic[P]):
     def count(self, parts: Sequence[P]) -> int:
         return total_size(parts)
 
+    def count_apart(self, parts: Sequence[P]) -> int:
+        """Leaving out those that overlap."""
+        return self.count(parts)
+
     @abstractmethod
     def fit(self, parts: Sequence[P], seed: int, trial: Network | None = None) -> Network:
         """`trial` was fitted to most of these parts, and may serve as a start."""

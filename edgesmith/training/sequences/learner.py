@@ -15,8 +15,6 @@ from edgesmith.sources.sequences import Normalisation, Sequences
 from edgesmith.tasks.classification import ClassAnswers, Classification
 from edgesmith.training.trainer import Learner, Network, Outcome, Trained
 
-_FEW = 30  # Test sequences.
-
 
 @dataclass(frozen=True, eq=False)
 class SequencePart:
@@ -59,10 +57,6 @@ class SequenceLearner(Learner[SequencePart]):
     def notes(self, outcome: Outcome[SequencePart]) -> Iterator[str]:
         if isinstance(answers := outcome.answers["int8"], ClassAnswers):
             yield answers.against_commonest()
-
-    def warnings(self, outcome: Outcome[SequencePart]) -> Iterator[str]:
-        if (count := len(outcome.split.test)) < _FEW:
-            yield f"Only {count} sequences were scored, so the accuracy is rough. Record more."
 
     def _classes(self, parts: Sequence[SequencePart]) -> Array:
         numbers = {label: number for number, label in enumerate(self.labels)}

@@ -22,7 +22,6 @@ CALIBRATION = 512  # Windows.
 
 _FITTED = 2048  # Windows that the features are normalised on.
 _MOST_DRAWN_VALUES = 4_000_000
-_FEW = 30  # Windows or examples that do not overlap.
 _SUMMARY_RANGE = 2.5
 _QUIETEST = 1e-6  # Of a channel's usual power. Anything under this is stillness.
 
@@ -66,6 +65,9 @@ class WindowLearner(Learner[Stretch]):
         if design.steps * design.pool == 1:
             self.unit = "rows"
 
+    def count_apart(self, parts: Sequence[Stretch]) -> int:
+        return sum((part.stop - part.start) // part.rows if part.rows else 1 for part in parts)
+
     def scored(self, trained: Trained, parts: Sequence[Stretch], format: str = "int8") -> list[Scored]:
         wholes = list(dict.fromkeys(part.whole for part in parts))
         watched = dict(zip(wholes, watch(trained.bundle, trained.graph(format), wholes), strict=True))
@@ -85,9 +87,6 @@ class WindowLearner(Learner[Stretch]):
                 "The model is no better than always giving the same answer. Check the columns' roles above: --target "
                 "names the one to learn, and --columns those to learn from."
             )
-        apart = sum((part.stop - part.start) // part.rows if part.rows else 1 for part in outcome.split.test)
-        if apart < _FEW:
-            yield f"Only {apart} of the scored {self.unit} do not overlap, so the figures are rough. Record more."
 
     def _prepare(self, parts: Sequence[Stretch], seed: int, trial: Network | None) -> tuple[Windows, Drawer, Sensors]:
         """A trial's features are kept, so that its weights are a good start."""
