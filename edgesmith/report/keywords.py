@@ -8,7 +8,7 @@ from scipy.special import expit
 from edgesmith.report import plots
 from edgesmith.report.html import Section
 from edgesmith.report.tables import Table
-from edgesmith.tasks.keywords import CONDITIONS, FALSE_TRIGGERS, HITS, KeywordAnswers
+from edgesmith.tasks.keywords import CONDITIONS, HITS, KeywordAnswers
 from edgesmith.training.keywords.clips import Clip
 from edgesmith.training.trainer import Outcome
 
@@ -26,7 +26,7 @@ def sections(outcome: Outcome[Clip]) -> Iterator[Section]:
         {CONDITIONS[name].capitalize(): values for name, values in hits.items()},
         answers.chosen,
         title=f"Hits against false triggers, in {speech}",
-        x_label=FALSE_TRIGGERS.title,
+        x_label=answers.false_trigger_rate.title,
         y_label="Hits, %",
     )
     chosen = answers.log_odds[answers.chosen]
@@ -41,11 +41,5 @@ def sections(outcome: Outcome[Clip]) -> Iterator[Section]:
     ]
     titles = [HITS[name].title for name in hits]
     caption = f"In int8, on {len(answers.true):,} words and {speech}."
-    yield Section("Thresholds", [curve, Table(["Threshold", *titles, FALSE_TRIGGERS.title], rows, caption=caption)])
-
-    own = {outcome.scored.bundle.labels[at]: answers.true == at for at in np.unique(answers.true)}
-    rows = [
-        [label, int(words.sum()), *(100 * hit[answers.chosen, words].mean() for hit in answers.hits.values())]
-        for label, words in own.items()
-    ]
-    yield Section("Keywords", [Table(["Keyword", "Words scored", *titles], rows)])
+    table = Table(["Threshold", *titles, answers.false_trigger_rate.title], rows, caption=caption)
+    yield Section("Thresholds", [curve, table])

@@ -15,7 +15,6 @@ from edgesmith.tasks.task import Answers, Measure, Task
 
 CONDITIONS = {"quiet": "in quiet", "noise": "in noise", "speech": "in speech"}
 HITS = {name: Measure(f"hits_{name}", f"Hits {words}, %") for name, words in CONDITIONS.items()}
-FALSE_TRIGGERS = Measure("false_triggers_per_hour", "False triggers an hour")
 
 _LEAST = 1e-12  # Keeps the log-odds of 0 and 1 finite.
 
@@ -49,9 +48,13 @@ class KeywordAnswers(Answers):
     hours: float  # Of the speech that they were counted on.
     synthetic: bool  # That speech was babble.
 
+    @property
+    def false_trigger_rate(self) -> Measure:
+        return Measure("false_triggers_per_hour", f"False triggers an hour{', synthetic' * self.synthetic}")
+
     def measures(self) -> dict[Measure, float]:
         hits = {HITS[name]: 100 * float(hit[self.chosen].mean()) for name, hit in self.hits.items()}
-        return hits | {FALSE_TRIGGERS: float(self.false_triggers[self.chosen] / self.hours)}
+        return hits | {self.false_trigger_rate: float(self.false_triggers[self.chosen] / self.hours)}
 
     def merit(self) -> float:
         return 100 * float(np.mean([hit[self.chosen] for hit in self.hits.values()]))

@@ -56,6 +56,7 @@ class Split(Generic[P]):
     validation: Sequence[P] = ()  # For the threshold, and for choosing among models.
     units: Mapping[str | None, Unit] = field(default_factory=dict)  # What was held out, by label.
     test_given: str = ""  # Where `test` is from, if it is no part of the data, and so is never trained on.
+    sessions: str = "sub-folders"  # What the parts' sessions are, in the plural.
 
     @property
     def everything(self) -> list[P]:
@@ -76,7 +77,7 @@ class Split(Generic[P]):
             return f"from {self.test_given}"
         trained = {part.path for part in self.train}
         shared = any(part.path in trained and self.units.get(part.label) == "files" for part in self.test)
-        phrases = {"sub-folders": "whole sub-folders", "files": "whole examples" if shared else "whole files"}
+        phrases = {"sub-folders": f"whole {self.sessions}", "files": "whole examples" if shared else "whole files"}
         phrases["stretches"] = "a separate stretch at the end of the only file"
         labels = {unit: [label for label, used in self.units.items() if used == unit] for unit in phrases}
         used = {phrases[unit]: names for unit, names in labels.items() if names}

@@ -24,6 +24,9 @@ def test_one_word_from_forty_clips_and_no_background(shared_data, librispeech, t
     printed = " ".join(printed.split())
     assert "The task is keywords" in said
     assert "hours of synthetic speech" in printed
+    assert "False triggers an hour, synthetic" in printed
+    assert "held out as whole speakers" in printed
+    assert "rest on only 8 separate words" in printed
     assert "ccuracy" not in printed
     assert Bundle.load(tmp_path / "b").metrics["hits_quiet_int8"] > 50
     assert "Hits against false triggers" in (tmp_path / "b" / REPORT).read_text()

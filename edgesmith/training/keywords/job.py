@@ -1,6 +1,7 @@
 """Reading and checking a folder of clips for each keyword."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from edgesmith.base.errors import UserError
 from edgesmith.data.folders import UNKNOWN, AudioFile, listing
@@ -26,4 +27,5 @@ def keyword_job(request: Request, files: Sequence[AudioFile], test_files: Sequen
             f"Too few words: {listing(lacking)}. Each keyword needs at least {_LEAST_CLIPS}, and 40 work far better. "
             "Give a clip for each, or leave half a second between them."
         )
-    return Job([KeywordLearner(request.false_triggers)], reader.split(clips, test_files, request), request.seed)
+    split = replace(reader.split(clips, test_files, request), sessions="speakers or sittings")
+    return Job([KeywordLearner(request.false_triggers)], split, request.seed)

@@ -155,13 +155,14 @@ class KeywordLearner(Learner[Clip]):
         )
         scored, saved = (f"{trained.bundle.threshold:.4g}" for trained in (outcome.scored, outcome.saved))
         raised = f" The trial's was {scored}." if scored != saved else ""
+        basis = speech if answers.synthetic else "held-out audio"
         yield (
             f"The threshold is {saved}, set for {self.rate(outcome.saved):g} false triggers an hour on other "
-            f"held-out audio.{raised} Ask for another rate with --false-triggers."
+            f"{basis}.{raised} Ask for another rate with --false-triggers."
         )
         if _hours(split.everything) < _ENOUGH_HOURS:
             yield (
-                "Real speech fools it more often than synthetic speech does. Hours of real speech to refuse make a "
+                "Real speech can fool it several times as often. Hours of real speech to refuse make a "
                 "better detector and a truer rate: add --background librispeech, or a folder of your own."
             )
         if not split.test_given and "sub-folders" not in (split.units[word.label] for word in _words(split.test)):
