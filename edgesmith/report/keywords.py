@@ -43,3 +43,10 @@ def sections(outcome: Outcome[Clip]) -> Iterator[Section]:
     caption = f"In int8, on {len(answers.true):,} words and {speech}."
     table = Table(["Threshold", *titles, answers.false_trigger_rate.title], rows, caption=caption)
     yield Section("Thresholds", [curve, table])
+
+    own = {outcome.scored.bundle.labels[at]: answers.true == at for at in np.unique(answers.true)}
+    rows = [
+        [label, int(words.sum()), *(100 * hit[answers.chosen, words].mean() for hit in answers.hits.values())]
+        for label, words in own.items()
+    ]
+    yield Section("Keywords", [Table(["Keyword", "Words scored", *titles], rows)])

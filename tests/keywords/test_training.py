@@ -29,7 +29,8 @@ def test_one_word_from_forty_clips_and_no_background(shared_data, librispeech, t
     assert "rest on only 8 separate words" in printed
     assert "ccuracy" not in printed
     assert Bundle.load(tmp_path / "b").metrics["hits_quiet_int8"] > 50
-    assert "Hits against false triggers" in (tmp_path / "b" / REPORT).read_text()
+    report = (tmp_path / "b" / REPORT).read_text()
+    assert "Hits against false triggers" in report and "Words scored" in report
 
     records = predict(tmp_path / "b", [*filter(is_unheard, clips)]).records()
     assert np.mean([len(record["events"]) == 1 for record in records]) > 0.65
