@@ -12,7 +12,7 @@ _LIKELIER_THAN_NOT = 0.5  # Than all else together.
 _LEAST = 0.3  # Under this, noise starts to get a name.
 _MOST = 0.98
 _FEW_STRANGERS = 0.02
-_TAIL_RANK, _TAIL_SPAN = 60, 5
+_TAIL_RANK, _TAIL_SPREAD = 100, np.geomspace(0.3, 3, 24)
 
 
 def choose_threshold(own: Array, strangers: Array, *, short_sounds: bool) -> float:
@@ -50,12 +50,12 @@ def equal_error(own: Array, strangers: Array) -> tuple[float, float]:
     return float(np.interp(0, gaps, refused[pair])), float(np.interp(0, gaps, thresholds[pair]))
 
 
-def exceeded(peaks: Array, count: float) -> float:
-    """The height that `count` of such peaks would exceed.
+def exceeded(peaks: Array, count: float, scale: float) -> float:
+    """The height that `count` of such peaks would exceed, if they get e times rarer with each `scale` of height.
 
-    The highest few are chance, or are the keyword itself, so this follows the exponential tail of those under them.
+    The highest few are chance, or are the keyword itself, so this follows the tail up from those under them. A scale
+    that was fitted to so few peaks would double the result's scatter.
     """
-    highest = np.sort(peaks)[::-1]
-    rank = max(count, _TAIL_RANK)
-    near, far = (highest[min(int(at), len(highest) - 1)] for at in (rank, _TAIL_SPAN * rank))
-    return float(near + (near - far) * np.log(rank / count) / np.log(_TAIL_SPAN))
+    ranks = max(count, _TAIL_RANK) * _TAIL_SPREAD
+    heights = np.sort(peaks)[::-1].take(ranks.astype(int), mode="clip")
+    return float(np.mean(heights + scale * np.log(ranks / count)))

@@ -80,11 +80,14 @@ def test_a_backgrounds_few_sub_folders_are_not_held_out_whole(folders, sessions)
     assert len({file.session for file in by_source(files)}) == sessions
 
 
-@pytest.mark.parametrize("count", [0.5, 3, 40])
+@pytest.mark.parametrize("count", [0.5, 3, 40, 400])
 def test_a_threshold_follows_the_tail_and_not_its_outliers(count):
     random = np.random.default_rng(0)
-    found = [exceeded(np.append(random.exponential(1, 5000), 99), count) for _ in range(200)]
-    assert np.mean(found) == pytest.approx(np.log(5000 / count), abs=0.25)
+    samples = [np.append(random.exponential(1.4, 5000), 99) for _ in range(200)]
+    found = [exceeded(peaks, count, 1.4) for peaks in samples]
+    fresh = random.exponential(1.4, 5_000_000)
+    assert (fresh > np.mean(found)).sum() / 1000 == pytest.approx(count, rel=0.15)
+    assert np.std(found) < 0.2
 
 
 def test_mistakes(tmp_path):

@@ -35,6 +35,7 @@ _FOR_THRESHOLD, _FOR_SCORES = FRESH_SEED, FRESH_SEED + 1
 _LEAST_HOURS = 0.05  # Less held-out background than this says nothing about false triggers.
 _ENOUGH_HOURS = 2  # With this much background, babble is no easier to refuse than real speech.
 _BABBLE_MARGIN = 2.0  # With none, real speech's log-odds run this much higher.
+_SPEECH_TAIL, _BABBLE_TAIL = 1.35, 1.0  # Log-odds that make false triggers e times rarer, whatever the word.
 _WARPS = (-0.06, 0, 0.06)  # Each makes new voices of the held-out speech.
 _LOWEST, _HIGHEST = -12.0, 9.0  # The log-odds that a threshold may have.
 _LEAST_USUAL_RATE = 1.5  # A background says any word about this often, so a lower rate would turn good words away.
@@ -90,22 +91,28 @@ class KeywordLearner(Learner[Clip]):
 
     @repeatable()
     def carried_threshold(self, trial: Trained, saved: Trained, split: Split[Clip]) -> float:
-        """Set again on all that the trial never heard, and raised by as much as the scores on babble have risen."""
+        """Set again on all that the trial never heard, and raised by as much as the scores on babble have risen.
+
+        The saved model has learnt from more speech, and is fooled less often in proportion.
+        """
         before, after = _babble_peaks(trial), _babble_peaks(saved)
         rise = np.sort(after)[-_COMPARED_PEAKS:].mean() - np.sort(before)[-_COMPARED_PEAKS:].mean()
         held_out = split.everything[len(split.train) :]
-        return self._score(self._needed(trial, split.train, held_out, before) + max(rise, 0))
+        wiser = _hours(split.everything) / max(_hours(split.train), _LEAST_HOURS)
+        return self._score(self._needed(trial, split.train, held_out, before, wiser) + max(rise, 0))
 
-    def _needed(self, trial: Trained, heard: Sequence[Clip], held_out: Sequence[Clip], babble_peaks: Array) -> float:
+    def _needed(
+        self, trial: Trained, heard: Sequence[Clip], held_out: Sequence[Clip], babble_peaks: Array, wiser: float = 1
+    ) -> float:
         """The log-odds that the held-out background calls for, or that fresh babble does if that is more."""
-        unlearnt = max(1 - _hours(heard) / _ENOUGH_HOURS, 0)
-        needed = exceeded(babble_peaks, self.rate(trial) * BABBLE_HOURS) + _BABBLE_MARGIN * unlearnt
+        unlearnt, rate = max(1 - _hours(heard) / _ENOUGH_HOURS, 0), self.rate(trial)
+        needed = exceeded(babble_peaks, rate * BABBLE_HOURS, _BABBLE_TAIL) + _BABBLE_MARGIN * unlearnt
         if (hours := _hours(held_out)) < _LEAST_HOURS:
             return needed
         speech = streams.speech_streams(_background(held_out))
         effects = Effects(front_end(), speech.shape[1], np.random.default_rng(0))
         peaks = [_peaks(trial, effects.warped(speech, np.full(len(speech), warp))) for warp in _WARPS]
-        return max(needed, exceeded(np.concatenate(peaks), self.rate(trial) * hours * len(_WARPS)))
+        return max(needed, exceeded(np.concatenate(peaks), wiser * rate * hours * len(_WARPS), _SPEECH_TAIL))
 
     def _score(self, log_odds: float) -> float:
         """Unless a rate was asked for, a keyword must also be likelier than not."""
