@@ -25,7 +25,7 @@ def test_one_word_from_forty_clips_and_no_background(shared_data, librispeech, t
     assert "The task is keywords" in said
     assert "hours of synthetic speech" in printed
     assert "False triggers an hour, synthetic" in printed
-    assert "held out as whole speakers" in printed
+    assert "held out as whole files" in printed  # No two of these clips share a speaker.
     assert "rest on only 8 separate words" in printed
     assert "ccuracy" not in printed
     assert Bundle.load(tmp_path / "b").metrics["hits_quiet_int8"] > 50
