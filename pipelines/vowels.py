@@ -31,6 +31,7 @@ PUBLISHED = {"float64": 94.05, "Q16.16": 94.32, "Q8.8": 94.05, "Q4.4": 48.38}  #
 BASELINE_FORMATS = ("float64", "Q16.16,narrow,wrap", "Q8.8,narrow,wrap", "Q4.4,narrow,wrap", "Q4.4")
 TITLE = "Japanese Vowels: accuracy on the 370 test utterances, %"
 CAPTION = "edgesmith: {}. Published: tinymind. Baseline: seed 0, trained the published way, with narrow sums that wrap."
+WIDENED = " Seeds whose int8 model has a 16-bit recurrent layer, because 8 bits lost too much: {}."
 TOLERANCE = 0.5  # A format holds the accuracy if it is within this many points of float64.
 
 
@@ -59,7 +60,9 @@ def main(
         verdict = f"The smallest format that holds the accuracy is {smallest.format}: {smallest.weight_bytes:,} bytes."
         columns = comparison(runs[0], accuracy, [score.accuracy(speakers) for score in baseline])
         method = f"the mean of {seeds} seeds" if seeds > 1 else "seed 0 (SEEDS=10 gives a mean)"
-        table = Table(list(columns), list(zip(*columns.values(), strict=True)), TITLE, CAPTION.format(method))
+        widened = ", ".join(str(seed) for seed, run in enumerate(runs) if run[-1].bits > 8)
+        caption = CAPTION.format(method) + (WIDENED.format(widened) if widened else "")
+        table = Table(list(columns), list(zip(*columns.values(), strict=True)), TITLE, caption)
         details = replace(sweep_table(baseline, speakers), title="The baseline, and why its Q4.4 fails")
         write_results(output, trained[0], runs, speakers, columns, [verdict, table, details])
 
@@ -76,9 +79,10 @@ def score_formats(bundle: Bundle, utterances: Sequence[Array]) -> list[FormatSco
     int8 = bundle.graph()
     constants = {tensor for node in int8.nodes for tensor in node.inputs if tensor and tensor.data is not None}
     weight_bytes = sum(tensor.nbytes for tensor in constants)
+    bits = 8 * max(tensor.dtype.itemsize for node in int8.nodes for tensor in node.outputs)
     return [
         *sweep(trace_layers(bundle.graph("float32")), utterances),
-        FormatScore("int8", 8, weight_bytes, mean_scores(int8, utterances).argmax(axis=1)),
+        FormatScore("int8", bits, weight_bytes, mean_scores(int8, utterances).argmax(axis=1)),
     ]
 
 

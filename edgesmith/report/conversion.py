@@ -80,9 +80,13 @@ def _form(converted: Converted) -> Iterator[str]:
         yield f"The model takes a whole window for each invocation, and starts each from fresh state.{because}"
     if converted.signature.mask_value is not None:
         yield f"Leave out steps of padding (all {converted.signature.mask_value:g}) on the chip, as `run` does."
+    yield from width_notes(converted)
+
+
+def width_notes(converted: Converted) -> Iterator[str]:
     if converted.recipe.edge_bits == 16:
         yield "Its inputs, outputs and activations are int16, and its weights int8."
-    elif converted.recipe.wide and converted.recipe.wide == recurrent_nodes(graph):
+    elif converted.recipe.wide and converted.recipe.wide == recurrent_nodes(converted.model.graph):
         yield "Its recurrent layers compute in 16 bits, because 8 lost too much."
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from edgesmith.data.folders import listing
 from edgesmith.quantize import layer_errors
 from edgesmith.report import audio, keywords, sequences, windows
+from edgesmith.report.conversion import width_notes
 from edgesmith.report.findings import Confusion, Findings
 from edgesmith.report.finish import Finished, finish_bundle
 from edgesmith.report.html import Section
@@ -32,7 +33,7 @@ def finish_training(folder: Path, outcome: Outcome[Any]) -> Finished:
         confusion=Confusion.of(int8) if isinstance(int8, ClassAnswers) and len(int8.labels) > 1 else None,
         history=outcome.scored.network.history,
         layer_errors=layer_errors(saved.converted, saved.network.examples),
-        notes=list(learner.notes(outcome)),
+        notes=[*learner.notes(outcome), *width_notes(saved.converted)],
         warnings=[*_doubts(outcome), *learner.warnings(outcome)],
     )
     metrics = {

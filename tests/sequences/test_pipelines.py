@@ -21,12 +21,14 @@ def test_vowels(tmp_path, capsys, tflm):
 
     main(output=tmp_path)
     table = {row["format"]: row for row in rows(tmp_path / "vowels_accuracy.csv")}
+    graph = load(tmp_path / "elman").graph
+    widened = graph.inputs[1].dtype == "int16"  # The state. Training differs between processors, and so does this.
     assert [(row["bits"], row["weight_bytes"]) for row in table.values()] == [
         ("64", "4936"),
         ("32", "2468"),
         ("16", "1234"),
         ("8", "617"),
-        ("8", "692"),
+        ("16", "884") if widened else ("8", "692"),
     ]
     accuracy = {format: float(row["accuracy"]) for format, row in table.items()}
     assert accuracy["float64"] > 96  # One seed, on any processor; the docs give the mean of ten.
@@ -38,9 +40,11 @@ def test_vowels(tmp_path, capsys, tflm):
     assert loss[-1] < loss[0] / 2
     assert {path.stem for path in tmp_path.glob("*.png")} == {"vowels_accuracy", "vowels_loss", "vowels_confusion"}
     assert (tmp_path / "vowels" / "vowels.ino").is_file() and (tmp_path / "report.html").is_file()
-    assert "48.38" in capsys.readouterr().out
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "48.38" in printed
+    assert ("16-bit recurrent layer" in printed) == widened
+    assert ("compute in 16 bits" in (tmp_path / "elman" / "report.html").read_text()) == widened
 
-    graph = load(tmp_path / "elman").graph
     assert len(graph.tflite) < 4000
     with open_target("host", graph) as compiled, open_target("tflm", graph) as reference:
         assert compare(compiled, reference, random_inputs(graph, 50)).difference is None
