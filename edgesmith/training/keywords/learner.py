@@ -87,7 +87,8 @@ class KeywordLearner(Learner[Clip]):
 
     @repeatable()
     def threshold(self, trial: Trained, split: Split[Clip]) -> float:
-        return self._score(self._needed(trial, split.train, split.validation, _babble_peaks(trial)))
+        (peaks,) = _babble_peaks(trial)
+        return self._score(self._needed(trial, split.train, split.validation, peaks))
 
     @repeatable()
     def carried_threshold(self, trial: Trained, saved: Trained, split: Split[Clip]) -> float:
@@ -95,7 +96,7 @@ class KeywordLearner(Learner[Clip]):
 
         The saved model has learnt from more speech, and is fooled less often in proportion.
         """
-        before, after = _babble_peaks(trial), _babble_peaks(saved)
+        before, after = _babble_peaks(trial, saved)
         rise = np.sort(after)[-_COMPARED_PEAKS:].mean() - np.sort(before)[-_COMPARED_PEAKS:].mean()
         held_out = split.everything[len(split.train) :]
         wiser = _hours(split.everything) / max(_hours(split.train), _LEAST_HOURS)
@@ -215,8 +216,9 @@ def _peaks(trained: Trained, speech: Array) -> Array:
     return np.append(events(_log_odds(trained, speech), _LOWEST, 0).log_odds, _LOWEST)
 
 
-def _babble_peaks(trained: Trained) -> Array:
-    return _peaks(trained, streams.babble_streams(front_end(), BABBLE_HOURS, np.random.default_rng(_FOR_THRESHOLD)))
+def _babble_peaks(*models: Trained) -> list[Array]:
+    babble = streams.babble_streams(front_end(), BABBLE_HOURS, np.random.default_rng(_FOR_THRESHOLD))
+    return [_peaks(trained, babble) for trained in models]
 
 
 def _words(parts: Sequence[Clip]) -> list[Clip]:
