@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgesmith.training import splits
+from edgesmith.training.audio import recipes
+from edgesmith.training.audio.learner import AudioLearner
 from edgesmith.training.sequences.learner import SequencePart
 from edgesmith.training.splits import by_label, total_size
 from pipelines import librispeech_splits
@@ -43,6 +45,13 @@ def test_given_test_audio_sets_no_threshold():
     assert split.test == test
     assert (len(split.train), len(split.validation)) == (23, 2)
     assert frames_of(split.validation) <= frames_of(speech) - frames_of(split.train)
+
+
+def test_windows_that_overlap_are_not_counted_as_separate():
+    learner, (speech,) = AudioLearner(recipes.COMPACT), speaker("a", "x", 1, 9)
+    assert (learner.count([speech]), learner.count_apart([speech])) == (9, 5)
+    assert learner.count_apart([speech.select([0, 3, 4, 8])]) == 3
+    assert learner.count_apart(speaker("a", "x", 9, 1)) == 9
 
 
 def test_the_window_split_parts_windows_but_not_their_audio():

@@ -42,6 +42,9 @@ class AudioLearner(Learner[Speech]):
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.name = recipe, recipe.name
 
+    def count_apart(self, parts: Sequence[Speech]) -> int:
+        return sum(part.size_apart for part in parts)
+
     @repeatable()
     def fit(self, parts: Sequence[Speech], seed: int, trial: Network | None = None) -> Network:
         from edgesmith.training.audio.networks import ARCHITECTURES, loss

@@ -58,6 +58,15 @@ class Speech:
         return len(self.windows)
 
     @property
+    def size_apart(self) -> int:
+        """How many of the windows share no frame with each other."""
+        count, end = 0, -1
+        for first, last in zip(self.windows.min(axis=1), self.windows.max(axis=1), strict=True):
+            if first > end:
+                count, end = count + 1, last
+        return count
+
+    @property
     def seconds(self) -> float:
         return len(self.energies) * FRAME_SECONDS
 
